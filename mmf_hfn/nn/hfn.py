@@ -1,0 +1,80 @@
+"""The hybrid fusion network of Zhang, Li and Yin (2022), from encoded text and images onwards."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from mmf_hfn.nn.fusion import DecisionFusion
+
+CLASSIFIERS = ("fusion", "text", "image")
+"""The order of `decisions` and `decision_weights`."""
+
+
+class HFN(nn.Module):
+    """Eq. 1 to 7: three classifiers, and attention over their decisions.
+
+    Args:
+        fusion: gives the fused representation, as `RepresentationFusion` does.
+        pool: reduces masked image features (B, N, G) to (B, G) for the image classifier.
+        mean_image: (G,) stands in for the images of a post that has none.
+    """
+
+    mean_image: Tensor
+
+    def __init__(
+        self,
+        fusion: nn.Module,
+        pool: Callable[[Tensor, Tensor], Tensor],
+        mean_image: Tensor,
+        text_width: int,
+        classes: int,
+    ) -> None:
+        super().__init__()
+        self.fusion = fusion
+        self.pool = pool
+        self.register_buffer("mean_image", mean_image)
+        self.fusion_classifier = nn.Linear(text_width, classes)
+        self.text_classifier = nn.Linear(text_width, classes)
+        self.image_classifier = nn.Linear(len(mean_image), classes)
+        self.decision_fusion = DecisionFusion(classes, len(CLASSIFIERS))
+
+    def forward(
+        self, tokens: Tensor, token_mask: Tensor, summary: Tensor, images: Tensor, image_mask: Tensor
+    ) -> dict[str, Tensor]:
+        """
+        Args:
+            tokens: (B, L, D) token states, with `token_mask` (B, L).
+            summary: (B, D) the paper's T_CLS.
+            images: (B, N, G) image features, N >= 1, with `image_mask` (B, N).
+
+        Returns:
+            scores: (B, C) log y_O.
+            decisions: (B, 3, C) each classifier's log-probabilities.
+            decision_weights: (B, 3) the weight given to each.
+            word_attention: (B, N, M, L) where each image looked.
+        """
+        images, image_mask = self._with_mean_where_empty(images, image_mask)
+        fused, word_attention = self.fusion(tokens, token_mask, summary, images, image_mask)
+        pooled = self.pool(images, image_mask)
+        # The classifiers are tiny, and their small differences decide the label: keep float32.
+        with torch.autocast(tokens.device.type, enabled=False):
+            logits = [
+                self.fusion_classifier(fused.float()),
+                self.text_classifier(summary.float()),
+                self.image_classifier(pooled.float()),
+            ]
+            decisions = torch.stack(logits, dim=1).log_softmax(dim=-1)
+            scores, decision_weights = self.decision_fusion(decisions)
+        return {
+            "scores": scores,
+            "decisions": decisions,
+            "decision_weights": decision_weights,
+            "word_attention": word_attention.detach(),
+        }
+
+    def _with_mean_where_empty(self, images: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        first_slot = torch.arange(mask.size(1), device=mask.device) == 0
+        needs_mean = first_slot & ~mask.any(dim=1, keepdim=True)
+        images = torch.where(needs_mean.unsqueeze(-1), self.mean_image.to(images.dtype), images)
+        return images, mask | needs_mean

@@ -1,0 +1,24 @@
+"""Reductions that ignore padding. Padded values must be finite, and each row must have a real one."""
+
+import torch
+from torch import Tensor
+
+
+def masked_softmax(logits: Tensor, mask: Tensor) -> Tensor:
+    """Softmax over the last axis; `mask` broadcasts to `logits`."""
+    return torch.softmax(logits + torch.where(mask, 0.0, -torch.inf).to(logits.dtype), dim=-1)
+
+
+def masked_sum(values: Tensor, mask: Tensor) -> Tensor:
+    """values (B, N, D), mask (B, N) -> (B, D)."""
+    return (values * mask.unsqueeze(-1)).sum(dim=1)
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """values (B, N, D), mask (B, N) -> (B, D)."""
+    return masked_sum(values, mask) / mask.sum(dim=1, keepdim=True)
+
+
+def masked_max(values: Tensor, mask: Tensor) -> Tensor:
+    """values (B, N, D), mask (B, N) -> (B, D)."""
+    return (values + torch.where(mask, 0.0, -torch.inf).to(values.dtype).unsqueeze(-1)).amax(dim=1)

@@ -1,0 +1,25 @@
+"""Choosing the number format that this hardware computes fastest."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+import torch
+
+PRECISIONS = ("auto", "bfloat16", "float32")
+
+
+def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
+    """`auto` is bfloat16 only where the hardware has it: emulated, it is slower than float32."""
+    if precision != "auto":
+        return getattr(torch, precision)
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def computing_in(dtype: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
+    """Mixed precision in `dtype`, unless the caller has already chosen a format."""
+    if dtype == torch.float32 or torch.is_autocast_enabled(device.type):
+        return nullcontext()
+    return torch.autocast(device.type, dtype)
