@@ -1,0 +1,1 @@
+"""From posts to tensors: pretrained encoders, and the memory-mapped store of their outputs."""

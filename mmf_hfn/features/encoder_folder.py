@@ -1,0 +1,84 @@
+"""Every pretrained encoder, whatever its source, is used from a plain folder of the same kind."""
+
+import json
+import shutil
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+
+from mmf_hfn.errors import UserError
+from mmf_hfn.files import atomic, digest, digest_files, locked, write_json, writing
+from mmf_hfn.progress import log
+
+DESCRIPTION = "encoder.json"
+
+
+class EncoderFolder(ABC):
+    """Safetensors and JSON, which load offline and are identified by their content."""
+
+    kind: str
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.description: dict[str, Any] = json.loads((folder / DESCRIPTION).read_text("utf-8"))
+        if self.description["kind"] != self.kind:
+            raise UserError(f"{folder} holds a {self.description['kind']}, not a {self.kind}.")
+        self.width: int = self.description["width"]
+
+    @classmethod
+    def obtain(cls, source: str, cache: Path) -> Self:
+        """The encoder at a local folder or with a published name, which is imported on first use."""
+        local = Path(source).expanduser()
+        if (local / DESCRIPTION).is_file():
+            return cls(local)
+        if local.is_dir():
+            source = str(local)
+            key = digest_files(file for file in local.iterdir() if file.is_file())
+        elif local.is_absolute() or source.startswith("."):
+            raise UserError(f"The {cls.kind}'s folder {local} does not exist.")
+        else:
+            key = digest(source)
+        folder = cache / "encoders" / f"{cls.kind.replace(' ', '_')}-{key}"
+        if not folder.exists():
+            with locked(folder):
+                if not folder.exists():
+                    cls._import_into(folder, source)
+        return cls(folder)
+
+    @classmethod
+    def _import_into(cls, folder: Path, source: str) -> None:
+        log.info("Fetching the %s %s", cls.kind, source)
+        with atomic(folder) as draft, torch.random.fork_rng(devices=[]):
+            draft.mkdir()
+            try:
+                parts = cls._read_source(source)
+            except Exception as error:  # each library has its own types for a wrong name or no network
+                cause = str(error).strip().partition("\n")[0]
+                raise UserError(f"Could not load the {cls.kind} '{source}': {cause}") from error
+            write_json(draft / DESCRIPTION, {"kind": cls.kind, **cls._write_parts(parts, draft)})
+
+    @classmethod
+    @abstractmethod
+    def _read_source(cls, source: str) -> Any:
+        """Load the encoder with its own library."""
+
+    @classmethod
+    @abstractmethod
+    def _write_parts(cls, parts: Any, folder: Path) -> dict[str, Any]:
+        """Save what `_read_source` gave, and return the description, with its `width`."""
+
+    def files(self) -> list[Path]:
+        return [file for file in self.folder.iterdir() if file.is_file() and not file.name.startswith(".")]
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_files(self.files())
+
+    def copy_to(self, folder: Path, files: list[Path] | None = None) -> None:
+        with writing(folder):
+            folder.mkdir()
+            for file in files or self.files():
+                shutil.copyfile(file, folder / file.name)

@@ -1,0 +1,144 @@
+"""Any timm or torchvision image encoder, and ready-made features in its place."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from mmf_hfn.features.encoder_folder import EncoderFolder
+from mmf_hfn.features.photos import UnusableImage, centre_square, open_photo
+
+_WEIGHTS = "model.safetensors"
+_TORCHVISION = "torchvision/"
+
+
+class ImageEncoder(EncoderFolder):
+    """A classifier without its last layer, and the preprocessing that it was trained with."""
+
+    kind = "image encoder"
+
+    @classmethod
+    def _read_source(cls, source: str) -> tuple[nn.Module, dict[str, Any]]:
+        return _read_torchvision(source) if source.startswith(_TORCHVISION) else _read_timm(source)
+
+    @classmethod
+    def _write_parts(cls, parts: tuple[nn.Module, dict[str, Any]], folder: Path) -> dict[str, Any]:
+        network, description = parts
+        save_file({name: weight.contiguous() for name, weight in network.state_dict().items()}, folder / _WEIGHTS)
+        with torch.no_grad():
+            features = network.eval()(torch.zeros(1, 3, description["side"], description["side"]))
+        return description | {"width": features.size(1)}
+
+    def read(self, file: Path) -> Tensor:
+        """The pixels (side, side, 3) that this encoder looks at, as bytes."""
+        side, kept = self.description["side"], self.description["kept"]
+        photo = open_photo(file, math.ceil(side / kept))
+        return torch.from_numpy(np.array(centre_square(photo, side, kept, self.description["interpolation"])))
+
+    def load(self, dtype: torch.dtype, device: torch.device) -> "LoadedImageEncoder":
+        with torch.random.fork_rng(devices=[]):
+            network = _empty_network(self.description)
+        network.load_state_dict(load_file(self.folder / _WEIGHTS), assign=True)
+        return LoadedImageEncoder(network, self.description, dtype, device)
+
+
+class LoadedImageEncoder:
+    def __init__(self, network: Any, description: dict[str, Any], dtype: torch.dtype, device: torch.device) -> None:
+        self._network = network.eval().to(device, dtype, memory_format=torch.channels_last)
+        self._mean = 255 * torch.tensor(description["mean"], device=device)
+        self._deviation = 255 * torch.tensor(description["std"], device=device)
+        self._dtype = dtype
+
+    @torch.no_grad()
+    def __call__(self, pixels: Sequence[Tensor]) -> Tensor:
+        """What `ImageEncoder.read` gave -> features (len(pixels), G)."""
+        batch = (torch.stack(list(pixels)).to(self._mean.device) - self._mean) / self._deviation
+        return self._network(batch.to(self._dtype).permute(0, 3, 1, 2)).cpu()
+
+
+def read_ready_made(file: Path, width: int | None = None) -> Tensor:
+    """The features (G,) in a `.npy` file, as they are."""
+    try:
+        features = np.load(file, mmap_mode="r", allow_pickle=False).astype(np.float32).ravel()
+    except FileNotFoundError:
+        raise UnusableImage("the file is missing") from None
+    except (OSError, ValueError, EOFError, AttributeError, TypeError):
+        raise UnusableImage("it is not a .npy file of numbers; photos need an image_encoder") from None
+    if not len(features) or width not in (None, len(features)):
+        raise UnusableImage(f"it holds {len(features)} features, not {width or 'one or more'}")
+    if not np.isfinite(features).all():
+        raise UnusableImage("its features hold NaN or infinity")
+    return torch.from_numpy(np.asarray(features))
+
+
+def _read_timm(source: str) -> tuple[nn.Module, dict[str, Any]]:
+    import timm
+    from huggingface_hub import hf_hub_download
+    from timm.data import resolve_model_data_config
+
+    config_file = None
+    if Path(source).is_dir():
+        name, config_file = f"local-dir:{source}", Path(source, "config.json")
+    elif "/" in source.removeprefix("timm/"):
+        name, config_file = f"hf-hub:{source}", Path(hf_hub_download(source, "config.json"))
+    else:
+        name = source.removeprefix("timm/")
+    network: Any = timm.create_model(name, pretrained=True, num_classes=0)
+    data = resolve_model_data_config(network)
+    return network, {
+        "library": "timm",
+        "architecture": network.pretrained_cfg["architecture"],
+        "arguments": json.loads(config_file.read_text("utf-8")).get("model_args", {}) if config_file else {},
+        "input_size": list(data["input_size"]),
+        "side": data["input_size"][-1],
+        "kept": min(1.0, data["crop_pct"]),
+        "interpolation": data["interpolation"],
+        "mean": list(data["mean"]),
+        "std": list(data["std"]),
+    }
+
+
+def _read_torchvision(source: str) -> tuple[nn.Module, dict[str, Any]]:
+    from torchvision import models
+
+    architecture, _, version = source.removeprefix(_TORCHVISION).partition(".")
+    weights = models.get_model_weights(architecture)[version.upper() or "DEFAULT"]
+    network = models.get_model(architecture, weights=weights)
+    transform = weights.transforms()
+    # Builders derive these from the weights, and the stored weights only fit a network that has them.
+    derived = ("image_size", "transform_input", "aux_logits")
+    arguments = {name: getattr(network, name) for name in derived if hasattr(network, name)}
+    return _without_last_layer(network), {
+        "library": "torchvision",
+        "architecture": architecture,
+        "arguments": arguments,
+        "side": transform.crop_size[0],
+        "kept": min(1.0, transform.crop_size[0] / transform.resize_size[0]),
+        "interpolation": transform.interpolation.value,
+        "mean": list(transform.mean),
+        "std": list(transform.std),
+    }
+
+
+def _empty_network(description: dict[str, Any]) -> nn.Module:
+    architecture, arguments = description["architecture"], description["arguments"]
+    if description["library"] == "timm":
+        import timm
+
+        overlay = {"input_size": tuple(description["input_size"])}
+        return timm.create_model(architecture, num_classes=0, pretrained_cfg_overlay=overlay, **arguments)
+    from torchvision import models
+
+    return _without_last_layer(models.get_model(architecture, **arguments))
+
+
+def _without_last_layer(network: nn.Module) -> nn.Module:
+    name = [name for name, layer in network.named_modules() if isinstance(layer, nn.Linear | nn.Conv2d)][-1]
+    network.set_submodule(name, nn.Identity())
+    return network

@@ -1,0 +1,175 @@
+"""A post's images as features, with the missing and broken ones masked and reported."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mmf_hfn.corpora import Post, Split
+from mmf_hfn.errors import UserError
+from mmf_hfn.features.image_encoder import ImageEncoder, LoadedImageEncoder, read_ready_made
+from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
+from mmf_hfn.features.photos import UnusableImage
+from mmf_hfn.features.ragged import Ragged, take_rows
+from mmf_hfn.features.store import KEY, Encoded, FeatureStore, content_key
+from mmf_hfn.progress import log, progress_bar
+
+MAX_FILE_BYTES = 2**29
+_PHOTOS_PER_BATCH = 16
+_READY_MADE_PER_BATCH = 512
+_EXAMPLES_SHOWN = 3
+
+
+class ImageColumn(Column):
+    """Args:
+    images: every post's images in turn, each with one row of features or, if unusable, none.
+    counts: how many of them each post has.
+    """
+
+    def __init__(self, images: Ragged, counts: Tensor) -> None:
+        self._values = images.values
+        usable = images.lengths > 0
+        self._rows = images.starts[usable]
+        owners = torch.arange(len(counts)).repeat_interleave(counts)
+        self._counts = owners[usable].bincount(minlength=len(counts))
+        self._firsts = self._counts.cumsum(0) - self._counts
+
+    def gather(self, posts: Tensor) -> Batch:
+        rows, mask = Ragged(lambda: self._rows.unsqueeze(1), self._firsts, self._counts).padded(posts)
+        return {"image_features": take_rows(self._values(), rows.squeeze(-1), mask), "image_mask": mask}
+
+    def mean(self) -> Tensor:
+        """The mean (G,) of the usable images; zeros if there is none."""
+        values = self._values()
+        total = torch.zeros(values.size(1), dtype=torch.float64)
+        for rows in self._rows.split(1024):
+            total += values.index_select(0, rows).sum(dim=0, dtype=torch.float32)
+        return (total / max(1, len(self._rows))).float()
+
+
+@dataclass
+class ImageFeatures(Input):
+    """Gives `image_features` (B, N, G) and `image_mask` (B, N), for each post's first `max_images`.
+
+    With no encoder, images are `.npy` files of ready-made features, `width` wide.
+    """
+
+    encoder: ImageEncoder | None
+    max_images: int
+    dtype: torch.dtype
+    workspace: Workspace
+    width: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_images < 1:
+            raise UserError(f"max_images must be 1 or more, not {self.max_images}.")
+        if self.encoder:
+            self.width = self.encoder.width
+
+    def column(self, split: Split) -> ImageColumn:
+        counts = self._counts(split)
+        with progress_bar(f"Reading {split.name} images", int(counts.sum()), "", iterable=self._files(split)) as files:
+            keys = np.fromiter(map(_file_key, files), KEY)
+        self.width = self.width or self._ready_made_width(split)
+        recipe, dtype = (self.encoder.digest, self.dtype) if self.encoder else ("ready-made", torch.float32)
+        store = FeatureStore(self.workspace.cache, "images", recipe, self.width, dtype)
+        keyed_files = zip(keys, self._files(split), strict=True)
+        images = store.fetch(keys, keyed_files, self._encode_unchanged, f"Encoding {split.name} images")
+
+        column = ImageColumn(images, counts)
+        column.fingerprint = hashlib.sha256(keys.tobytes() + counts.numpy().tobytes()).hexdigest()
+        usable = (images.lengths > 0).numpy()
+        if not usable.all():
+            column.problems = self._problems(compress(self._files(split), ~usable))
+            total = len(column.problems) + len(np.unique(keys[usable]))
+            if len(column.problems) > total / 2:
+                total = len(set(self._files(split)))  # equal photos under several names count apart
+            _report(column.problems, total, split.name)
+        return column
+
+    def encode(self, posts: Sequence[Post]) -> Batch:
+        files = list(self._files(posts))
+        rows = [item for _, batch in self._encode(files) for item in batch]
+        for file, cause in self._problems(
+            file for file, item in zip(files, rows, strict=True) if not len(item)
+        ).items():
+            log.warning("%s is masked: %s.", file, cause)
+        counts = torch.cat([self._counts(posts), torch.ones(1, dtype=torch.long)])  # a spare item: never none
+        return ImageColumn(Ragged.of([*rows, self._no_rows()]), counts).gather(torch.arange(len(posts)))
+
+    def _files(self, posts: Iterable[Post]) -> Iterator[Path]:
+        return (file for post in posts for file in post.images[: self.max_images])
+
+    def _counts(self, posts: Iterable[Post]) -> Tensor:
+        return torch.from_numpy(np.fromiter((min(len(post.images), self.max_images) for post in posts), np.int64))
+
+    def _ready_made_width(self, split: Split) -> int:
+        widths: list[int] = []
+        for file in self._files(split):
+            with suppress(UnusableImage):
+                widths.append(len(read_ready_made(file)))
+            if len(widths) > 20:  # a vote, so that one odd file cannot mask all the others
+                break
+        if not widths:
+            raise UserError(f"The {split.name} split has no .npy features. To read photos, set an image_encoder.")
+        return max(widths, key=widths.count)
+
+    def _read(self, file: Path) -> Tensor | UnusableImage:
+        try:
+            if file.is_file() and file.stat().st_size > MAX_FILE_BYTES:
+                raise UnusableImage(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
+            return self.encoder.read(file) if self.encoder else read_ready_made(file, self.width)
+        except UnusableImage as problem:
+            return problem
+
+    def _encode(self, files: Sequence[Path]) -> Encoded:
+        size = _PHOTOS_PER_BATCH if self.encoder else _READY_MADE_PER_BATCH
+        with ThreadPoolExecutor(torch.get_num_threads()) as decoders:
+            for start in range(0, len(files), size):
+                read = list((decoders.map if self.encoder else map)(self._read, files[start : start + size]))
+                usable = [item for item in read if isinstance(item, Tensor)]
+                features = iter(self._network(usable) if self.encoder and usable else usable)
+                rows = [next(features)[None] if isinstance(item, Tensor) else self._no_rows() for item in read]
+                yield range(start, start + len(rows)), rows
+
+    def _encode_unchanged(self, keyed_files: list[tuple[bytes, Path]]) -> Encoded:
+        for positions, rows in self._encode([file for _, file in keyed_files]):
+            for key, file in (keyed_files[position] for position in positions):
+                if np.array(_file_key(file), KEY) != key:
+                    raise UserError(f"{file} changed while it was being encoded. Run the command again.")
+            yield positions, rows
+
+    def _problems(self, files: Iterable[Path]) -> dict[str, str]:
+        return {str(file): str(self._read(file)) for file in dict.fromkeys(files)}
+
+    def _no_rows(self) -> Tensor:
+        return torch.empty(0, self.width or 0, dtype=self.dtype if self.encoder else torch.float32)
+
+    @cached_property
+    def _network(self) -> LoadedImageEncoder:
+        assert self.encoder
+        return self.encoder.load(self.dtype, self.workspace.device)
+
+
+def _file_key(file: Path) -> bytes:
+    """All the files that cannot be read share the key of an empty one."""
+    with suppress(OSError, ValueError):
+        if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
+            return content_key(file.read_bytes())
+    return content_key(b"")
+
+
+def _report(problems: Mapping[str, str], total: int, split: str) -> None:
+    examples = "".join(f"\n  {file}: {cause}" for file, cause in list(problems.items())[:_EXAMPLES_SHOWN])
+    summary = f"{len(problems):,} of the {split} split's {total:,} images are missing or broken"
+    if len(problems) > total / 2:
+        raise UserError(f"{summary}, which is most of them. For example:{examples}")
+    log.warning("%s. They are masked and their posts are kept. For example:%s", summary, examples)

@@ -1,0 +1,138 @@
+"""A memory-mapped store of encoder outputs, keyed by the content that was encoded."""
+
+import hashlib
+import mmap
+import os
+import shutil
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from mmf_hfn.features.ragged import Ragged
+from mmf_hfn.files import digest, locked, writing
+from mmf_hfn.progress import progress_bar
+
+FORMAT_VERSION = 1
+KEY = np.dtype("S16")
+_RECORD = np.dtype([("key", KEY), ("start", "<i8"), ("length", "<i8")])
+_WINDOW = 2048
+_DISK_RESERVE = 4 * 2**30  # for the run's checkpoints and model folder
+
+Item = TypeVar("Item")
+Keys = NDArray[np.bytes_]
+Encoded = Iterator[tuple[Sequence[int], Sequence[Tensor]]]
+"""Batches of (positions in the list that was given, the rows of each of those items)."""
+
+
+def content_key(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()[: KEY.itemsize]
+
+
+class FeatureStore:
+    """Rows of one width and type, which one encoder gave for any number of items.
+
+    Two files only grow: `values` holds rows, and `index` says which rows belong to which key.
+    Rows reach the disk before the index names them, so a kill or a full disk leaves at most an
+    unnamed tail, which the next writer cuts off. Writers take a lock; readers need none.
+
+    Args:
+        recipe: everything, besides an item's content, that its rows depend on.
+    """
+
+    def __init__(self, cache: Path, kind: str, recipe: object, width: int, dtype: torch.dtype) -> None:
+        self.folder = cache / "features" / f"{kind}-{digest(FORMAT_VERSION, recipe, width, str(dtype))}"
+        self.width = width
+        self.dtype = dtype
+        self._row_bytes = width * dtype.itemsize
+        self._mapped: Tensor | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_mapped": None}  # pickling a map would copy it
+
+    def pending(self, keys: Keys) -> NDArray[np.bool_]:
+        """True at the first appearance of each key that is not stored."""
+        first = np.zeros(len(keys), dtype=bool)
+        first[np.unique(keys, return_index=True)[1]] = True
+        return first & ~np.isin(keys, self._index()["key"])
+
+    def has_room_for(self, rows: int) -> bool:
+        existing = next(folder for folder in self.folder.absolute().parents if folder.exists())
+        return not rows or rows * self._row_bytes + _DISK_RESERVE <= shutil.disk_usage(existing).free
+
+    def fetch(self, keys: Keys, items: Iterable[Item], encode: Callable[[list[Item]], Encoded], task: str) -> Ragged:
+        """The rows of each key, after encoding and storing those of `items` that are new."""
+        if self.pending(keys).any():
+            with locked(self.folder):
+                self._fill(keys, items, encode, task)
+        index = self._index()
+        order = np.argsort(index["key"])
+        found = index[order[np.searchsorted(index["key"], keys, sorter=order)]]
+        self._mapped = None
+        return Ragged(self._values, torch.from_numpy(found["start"].copy()), torch.from_numpy(found["length"].copy()))
+
+    def _fill(self, keys: Keys, items: Iterable[Item], encode: Callable[[list[Item]], Encoded], task: str) -> None:
+        pending = self.pending(keys)
+        # Windows are cut from all the items, not the pending ones, so that a resumed run forms
+        # the same batches as an unbroken one, and so gives the same bits.
+        entries = zip(keys, pending, items, strict=True)
+        with progress_bar(task, int(pending.sum()), "") as bar:
+            while window := list(islice(entries, _WINDOW)):
+                if new := [(key, item) for key, is_pending, item in window if is_pending]:
+                    for positions, rows in encode([item for _, item in new]):
+                        self._append([new[position][0] for position in positions], rows)
+                        bar.update(len(positions))
+
+    def _append(self, keys: Sequence[bytes], rows: Sequence[Tensor]) -> None:
+        with writing(self.folder):
+            self.folder.mkdir(exist_ok=True)
+            count, end = self._extent()
+            records = np.empty(len(keys), _RECORD)
+            records["key"] = keys
+            records["length"] = [len(item) for item in rows]
+            records["start"] = end + records["length"].cumsum() - records["length"]
+            content = torch.cat(list(rows)).to("cpu", self.dtype).view(torch.uint8).numpy()
+            with (self.folder / "values").open("ab") as values:
+                _write_at(values, end * self._row_bytes, content)
+            with (self.folder / "index").open("ab") as index:
+                _write_at(index, count * _RECORD.itemsize, records)
+
+    def _index(self, last_only: bool = False) -> NDArray[np.void]:
+        count = self._count()
+        if not count:
+            return np.empty(0, _RECORD)
+        skipped = count - 1 if last_only else 0
+        return np.fromfile(self.folder / "index", _RECORD, count - skipped, offset=skipped * _RECORD.itemsize)
+
+    def _count(self) -> int:
+        index = self.folder / "index"
+        return index.stat().st_size // _RECORD.itemsize if index.exists() else 0
+
+    def _extent(self) -> tuple[int, int]:
+        """The number of whole records, and of the rows that they name."""
+        last = self._index(last_only=True)
+        return self._count(), int((last["start"] + last["length"]).sum())
+
+    def _values(self) -> Tensor:
+        if self._mapped is None:
+            _, rows = self._extent()
+            if not rows:
+                return torch.empty(0, self.width, dtype=self.dtype)
+            with (self.folder / "values").open("rb") as file, warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The given buffer is not writable")
+                memory = mmap.mmap(file.fileno(), rows * self._row_bytes, access=mmap.ACCESS_READ)
+                self._mapped = torch.frombuffer(memory, dtype=self.dtype).view(rows, self.width)
+        return self._mapped
+
+
+def _write_at(file: BinaryIO, offset: int, content: NDArray[Any]) -> None:
+    file.truncate(offset)
+    file.write(content.ravel().view(np.uint8).data)
+    file.flush()
+    os.fsync(file.fileno())

@@ -1,0 +1,140 @@
+"""Any Hugging Face text encoder, with its tokenizer."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from mmf_hfn.errors import UserError
+from mmf_hfn.features.encoder_folder import DESCRIPTION, EncoderFolder
+from mmf_hfn.files import digest_files
+from mmf_hfn.nn.masking import masked_mean
+
+_TOKENS_PER_BACKWARD = 32 * 256  # the paper's fine-tuning batch
+
+
+class TokenEncoder(nn.Module):
+    """A transformer that gives a state for each token."""
+
+    def __init__(self, transformer: Any, reads_segments: bool) -> None:
+        super().__init__()
+        self.transformer = transformer
+        self.reads_segments = reads_segments
+
+    def forward(self, input_ids: Tensor, input_mask: Tensor, segment_ids: Tensor) -> Tensor:
+        """Three tensors (B, L) -> states (B, L, D)."""
+        fields = (input_ids, input_mask, segment_ids)
+        posts = max(1, _TOKENS_PER_BACKWARD // input_ids.size(1))
+        if len(input_ids) <= posts or not torch.is_grad_enabled():
+            return self._states(*fields)
+        # Recomputing a slice at a time bounds the memory of a large batch, with the same gradient.
+        slices = zip(*(field.split(posts) for field in fields), strict=True)
+        return torch.cat([checkpoint(self._states, *part, use_reentrant=False) for part in slices])
+
+    def _states(self, input_ids: Tensor, input_mask: Tensor, segment_ids: Tensor) -> Tensor:
+        segments = {"token_type_ids": segment_ids} if self.reads_segments else {}
+        return self.transformer(input_ids=input_ids, attention_mask=input_mask.long(), **segments)[0]
+
+
+class TextEncoder(EncoderFolder):
+    kind = "text encoder"
+
+    @classmethod
+    def _read_source(cls, source: str) -> tuple[Any, Any]:
+        from transformers import AutoTokenizer
+
+        name, _, revision = (source, "", "") if Path(source).is_dir() else source.partition("@")
+        options = {"revision": revision or None, "trust_remote_code": False}
+        transformer = _load_transformer(name, **options)
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise ValueError("it has no tokenizer files")
+        return transformer, tokenizer
+
+    @classmethod
+    def _write_parts(cls, parts: tuple[Any, Any], folder: Path) -> dict[str, Any]:
+        transformer, tokenizer = parts
+        with _quiet():
+            transformer.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        positions = getattr(transformer.config, "max_position_embeddings", None) or tokenizer.model_max_length
+        return {
+            "width": transformer.config.hidden_size,
+            "max_length": min(tokenizer.model_max_length, positions, 2**20),
+            "reads_segments": "token_type_ids" in tokenizer.model_input_names,
+            "starts_with_cls": tokenizer("a")["input_ids"][0] == tokenizer.cls_token_id,
+        }
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        return AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+
+    def _tokenizer_files(self) -> list[Path]:
+        return [file for file in self.files() if not file.name.startswith(("model", "config."))]
+
+    @cached_property
+    def tokenizer_digest(self) -> str:
+        return digest_files(file for file in self._tokenizer_files() if file.name != DESCRIPTION)
+
+    def tokenize(self, texts: Sequence[str], max_length: int) -> list[Tensor]:
+        """Each text's (token id, segment id) pairs: (length, 2), with at least one token."""
+        # Tokenizers reject the halves of emoji that are left where a text was cut.
+        whole = [text.encode(errors="ignore").decode() for text in texts]
+        encoded = self.tokenizer(
+            whole, truncation=True, max_length=max_length, return_token_type_ids=True, return_attention_mask=False
+        )
+        pairs = zip(encoded["input_ids"], encoded["token_type_ids"], strict=True)
+        blank = self.tokenizer.eos_token_id or 0
+        return [torch.tensor([ids or [blank], segments or [0]], dtype=torch.int32).T for ids, segments in pairs]
+
+    def summarize(self, states: Tensor, mask: Tensor) -> Tensor:
+        """T_CLS (B, D): the first token's state or, for an encoder with no such token, the mean."""
+        return states[:, 0] if self.description["starts_with_cls"] else masked_mean(states.float(), mask)
+
+    def load(self) -> TokenEncoder:
+        with torch.random.fork_rng(devices=[]):
+            transformer = _load_transformer(str(self.folder), trust_remote_code=False, use_safetensors=True)
+        return TokenEncoder(transformer, self.description["reads_segments"])
+
+    def save_trained(self, module: TokenEncoder, folder: Path) -> None:
+        """Write this encoder with `module`'s weights."""
+        self.copy_to(folder, self._tokenizer_files())
+        with _quiet():
+            module.transformer.save_pretrained(folder)
+
+
+def _load_transformer(name: str, **options: Any) -> Any:
+    from transformers import MODEL_FOR_TEXT_ENCODING_MAPPING, AutoConfig, AutoModel, AutoModelForTextEncoding
+
+    with _quiet():
+        config = AutoConfig.from_pretrained(name, **options)
+        loader = AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel
+        transformer, report = loader.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
+    if absent := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+        raise UserError(f"{name} lacks {len(absent)} of its weights, such as {absent[0]}.")
+    if getattr(transformer, "pooler", None) is not None:
+        transformer.pooler = None  # unused here, and DDP rejects weights that get no gradient
+    return transformer
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide transformers' bars, and its table of the heads that an encoder leaves unused."""
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

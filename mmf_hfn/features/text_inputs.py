@@ -1,0 +1,134 @@
+"""A post's text as tokens, or as the states that a frozen encoder gives for them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mmf_hfn.corpora import Post, Split
+from mmf_hfn.errors import UserError
+from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
+from mmf_hfn.features.ragged import Ragged
+from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys, content_key
+from mmf_hfn.features.text_encoder import TextEncoder, TokenEncoder
+from mmf_hfn.progress import log
+
+_TOKENS_PER_BATCH = 2048
+_SHORTEST_MAX_LENGTH = 3  # two special tokens and a word
+
+
+class TokenColumn(Column):
+    lengths: Tensor
+
+    def __init__(self, tokens: Ragged) -> None:
+        self.tokens = tokens
+        self.lengths = tokens.lengths
+
+    def gather(self, posts: Tensor) -> Batch:
+        pairs, mask = self.tokens.padded(posts)
+        return {"input_ids": pairs[..., 0].long(), "input_mask": mask, "segment_ids": pairs[..., 1].long()}
+
+
+@dataclass
+class Tokens(Input):
+    """Gives `input_ids`, `input_mask` and `segment_ids`, each (B, L)."""
+
+    encoder: TextEncoder
+    max_length: int
+    workspace: Workspace
+
+    def __post_init__(self) -> None:
+        longest = self.encoder.description["max_length"]
+        if not _SHORTEST_MAX_LENGTH <= self.max_length <= longest:
+            raise UserError(f"max_length must be {_SHORTEST_MAX_LENGTH} to {longest}, not {self.max_length}.")
+
+    def column(self, split: Split) -> TokenColumn:
+        return self.keyed_column(split)[1]
+
+    def keyed_column(self, split: Split) -> tuple[Keys, TokenColumn]:
+        keys = np.fromiter((content_key(post.text.encode(errors="ignore")) for post in split), KEY)
+        recipe = (self.encoder.tokenizer_digest, self.max_length)
+        store = FeatureStore(self.workspace.cache, "tokens", recipe, 2, torch.int32)
+        return keys, TokenColumn(store.fetch(keys, split, self._tokenize, f"Tokenizing {split.name}"))
+
+    def direct_column(self, posts: Sequence[Post]) -> TokenColumn:
+        return TokenColumn(Ragged.of(self.encoder.tokenize([post.text for post in posts], self.max_length)))
+
+    def encode(self, posts: Sequence[Post]) -> Batch:
+        return self.direct_column(posts).gather(torch.arange(len(posts)))
+
+    def _tokenize(self, posts: list[Post]) -> Encoded:
+        yield range(len(posts)), self.encoder.tokenize([post.text for post in posts], self.max_length)
+
+
+class StateColumn(Column):
+    def __init__(self, states: Ragged) -> None:
+        self.states = states
+        self.lengths = states.lengths
+
+    def gather(self, posts: Tensor) -> Batch:
+        states, mask = self.states.padded(posts)
+        return {"text_states": states, "input_mask": mask}
+
+
+class UnstoredStateColumn(TokenColumn):
+    def __init__(self, tokens: Ragged, source: "TextStates") -> None:
+        super().__init__(tokens)
+        self._source = source
+
+    def finish(self, batch: Batch) -> Batch:
+        return {"text_states": self._source.states(batch)}
+
+
+@dataclass
+class TextStates(Input):
+    """Gives `text_states` (B, L, D) and `input_mask` (B, L).
+
+    States are stored if `stored` is set and the disk has room, and else encoded batch by batch.
+    """
+
+    tokens: Tokens
+    dtype: torch.dtype
+    stored: bool = True
+
+    def column(self, split: Split) -> Column:
+        keys, tokens = self.tokens.keyed_column(split)
+        encoder = self.tokens.encoder
+        recipe = (encoder.digest, self.tokens.max_length)
+        store = FeatureStore(self.tokens.workspace.cache, "text", recipe, encoder.width, self.dtype)
+        if not self.stored:
+            return UnstoredStateColumn(tokens.tokens, self)
+        if not store.has_room_for(int(tokens.lengths[store.pending(keys)].sum())):
+            log.warning("The cache's disk has no room for the %s texts' states: encoding each batch anew.", split.name)
+            return UnstoredStateColumn(tokens.tokens, self)
+        task = f"Encoding {split.name} texts"
+        return StateColumn(store.fetch(keys, range(len(keys)), lambda posts: self._by_length(tokens, posts), task))
+
+    def encode(self, posts: Sequence[Post]) -> Batch:
+        batches = self._by_length(self.tokens.direct_column(posts), range(len(posts)))
+        states = {place: rows for places, batch in batches for place, rows in zip(places, batch, strict=True)}
+        everyone = torch.arange(len(posts))
+        return StateColumn(Ragged.of([states[place] for place in range(len(posts))])).gather(everyone)
+
+    @torch.no_grad()
+    def states(self, tokens: Batch) -> Tensor:
+        device = self.tokens.workspace.device
+        return self._module(*(tokens[field].to(device) for field in ("input_ids", "input_mask", "segment_ids")))
+
+    def _by_length(self, tokens: TokenColumn, posts: Sequence[int]) -> Encoded:
+        """Encode `posts` in batches of like length, which waste little on padding."""
+        indices = torch.tensor(posts)
+        lengths, order = tokens.lengths[indices].sort(descending=True, stable=True)
+        start = 0
+        while start < len(order):
+            batch = slice(start, start + max(1, _TOKENS_PER_BATCH // int(lengths[start])))
+            states = self.states(tokens.gather(indices[order[batch]])).cpu()
+            yield order[batch].tolist(), [rows[:n] for rows, n in zip(states, lengths[batch].tolist(), strict=True)]
+            start = batch.stop
+
+    @cached_property
+    def _module(self) -> TokenEncoder:
+        return self.tokens.encoder.load().eval().to(self.tokens.workspace.device, self.dtype)
