@@ -1,0 +1,48 @@
+"""A pretrained text encoder under one linear layer: the BERT baseline, and HFN's first stage."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from mmf_hfn.blueprints.base import Blueprint, Settings
+from mmf_hfn.features.inputs import Batch, Workspace
+from mmf_hfn.features.text_encoder import TextEncoder
+from mmf_hfn.features.text_inputs import Tokens
+from mmf_hfn.nn.precision import computing_in
+
+
+class TextClassifierNetwork(nn.Module):
+    def __init__(self, encoder: TextEncoder, classes: int, dropout: float, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.text_encoder = encoder.load()
+        self.classifier = nn.Sequential(nn.Dropout(dropout), nn.Linear(encoder.width, classes))
+        self._summarize = encoder.summarize
+        self._dtype = dtype
+
+    def forward(self, batch: Batch) -> Batch:
+        mask = batch["input_mask"]
+        with computing_in(self._dtype, mask.device):
+            states = self.text_encoder(batch["input_ids"], mask, batch["segment_ids"])
+        return {"scores": self.classifier(self._summarize(states, mask).float()).float().log_softmax(dim=-1)}
+
+
+class TextClassifierBlueprint(Blueprint):
+    name = "text_classifier"
+
+    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
+        super().__init__(settings, classes, workspace)
+        self.encoder = TextEncoder.obtain(settings["text_encoder"], workspace.cache)
+        self.inputs = {"text": Tokens(self.encoder, settings["max_length"], workspace)}
+
+    def network(self) -> TextClassifierNetwork:
+        return TextClassifierNetwork(self.encoder, len(self.classes), self.settings["dropout"], self.dtype)
+
+    def identity(self) -> dict[str, Any]:
+        return self.chosen("max_length") | {"text_encoder": self.encoder.digest}
+
+    def save_parts(self, network: TextClassifierNetwork, folder: Path) -> dict[str, Any]:
+        self.encoder.save_trained(network.text_encoder, folder / "text_encoder")
+        return self.chosen("max_length", "dropout", "precision") | {"text_encoder": folder / "text_encoder"}

@@ -1,0 +1,3 @@
+dataset_config:
+  yelp:
+    data_dir: ${env.data_dir}/yelp

@@ -1,0 +1,53 @@
+# The paper's settings (Table 2). It gives no number of epochs for the second stage.
+includes:
+  - ../sentiment.yaml
+
+model_config:
+  hfn:
+    # A Hugging Face name, optionally name@revision, or a local folder.
+    text_encoder: google-bert/bert-base-uncased
+    # A timm name, torchvision/<name>, a local folder, or null for ready-made .npy features.
+    image_encoder: timm/vgg16.tv_in1k
+    max_length: 256
+    max_images: 4
+    heads: 12
+    dropout: 0.6
+    # Of the image features, before the image classifier: max or avg.
+    pooling: max
+    # The weight of the similarity loss.
+    alpha: 0.1
+    # two_stage: fine-tune the text encoder alone, then freeze it. joint: train it with the rest.
+    # frozen: use it as it is.
+    text_training: two_stage
+    # Of the first stage. Joint training uses lr and weight_decay for the text encoder.
+    fine_tuning:
+      epochs: 4
+      batch_size: 32
+      lr: 2.0e-5
+      weight_decay: 0.01
+      seed: 1
+    # Filled in by the run: the folder that the first stage left.
+    fine_tuned_encoder: null
+    # false encodes each batch anew, as happens anyway when the cache's disk has no room.
+    store_text_states: true
+    # auto, bfloat16 or float32.
+    precision: auto
+    losses:
+      - type: hfn_decision
+      - type: hfn_similarity
+        params:
+          weight: ${model_config.hfn.alpha}
+
+optimizer:
+  type: AdamW
+  params:
+    lr: 2.0e-5
+    weight_decay: 10.0
+    fused: true
+
+training:
+  batch_size: 128
+  max_epochs: 20
+
+evaluation:
+  metrics: [accuracy, macro_f1, weighted_f1, fusion_accuracy, text_accuracy, image_accuracy]

@@ -1,0 +1,82 @@
+"""The one dataset class, for every corpus and every model."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from mmf.datasets.base_dataset import BaseDataset
+from omegaconf import DictConfig
+from torch import Tensor
+
+from mmf_hfn.corpora import Split
+from mmf_hfn.datasets.index import SplitIndex
+from mmf_hfn.features.inputs import Batch, Input
+from mmf_hfn.files import digest
+from mmf_hfn.reports.scores import Confusion
+
+
+class PostDataset(BaseDataset):
+    """Gives `id` (a post's place in the split), `targets`, and the fields of each input."""
+
+    def __init__(self, name: str, config: DictConfig, split: Split, inputs: Mapping[str, Input]) -> None:
+        super().__init__(name, config, split.name)
+        self.split = split
+        self.index = SplitIndex(split)
+        self.columns = {name: source.column(split) for name, source in inputs.items()}
+
+    def __len__(self) -> int:
+        return len(self.index.labels)
+
+    def __getitem__(self, post: int) -> Batch:
+        return {name: field[0] for name, field in self.__getitems__([post]).items()}
+
+    def __getitems__(self, indices: Sequence[int]) -> Batch:
+        """A finished batch, which passes through MMF's collator as it is."""
+        posts = torch.tensor(indices)
+        batch = {"id": posts, "targets": torch.from_numpy(self.index.labels)[posts].long()}
+        for column in self.columns.values():
+            batch |= column.gather(posts)
+        return batch
+
+    def prepare_batch(self, batch: Any) -> Any:
+        batch = super().prepare_batch(batch)
+        for column in self.columns.values():
+            batch.update(column.finish(batch))
+        return batch
+
+    @property
+    def lengths(self) -> Tensor | None:
+        return next((column.lengths for column in self.columns.values() if column.lengths is not None), None)
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.index.fingerprint, [column.fingerprint for column in self.columns.values()])
+
+    @property
+    def masked_images(self) -> dict[str, str]:
+        return {file: cause for column in self.columns.values() for file, cause in column.problems.items()}
+
+    def summarize(self, report: Any) -> dict[str, Any]:
+        """The scores for `results.json`. Over all groups, accuracy is their mean weighted by size."""
+        truth, predicted = report["targets"].cpu().numpy(), report["scores"].argmax(dim=-1).cpu().numpy()
+        classes = len(self.split.corpus.classes)
+        summary = Confusion.of(truth, predicted, classes).summary()
+        groups = self.index.groups[report["id"].cpu().numpy()]
+        for number, name in enumerate(self.index.group_names):
+            part = Confusion.of(truth[groups == number], predicted[groups == number], classes)
+            summary.setdefault("groups", {})[name] = part.summary()
+        return summary
+
+    def format_for_prediction(self, report: Any) -> list[dict[str, Any]]:
+        classes = self.split.corpus.classes
+        probabilities = report["scores"].float().softmax(dim=-1).tolist()
+        return [
+            {"id": self._ids[post], "label": classes[row.index(max(row))]}
+            | {f"p_{name}": value for name, value in zip(classes, row, strict=True)}
+            for post, row in zip(report["id"].tolist(), probabilities, strict=True)
+        ]
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return [post.id for post in self.split]

@@ -1,0 +1,66 @@
+"""Makes `import mmf` find a usable MMF, and prepares it as it loads.
+
+A `.pth` file imports this at every start of Python, so that an `mmf_run` script which MMF's own
+installer wrote works too. It therefore imports nothing slow until MMF is asked for.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from types import CodeType, ModuleType
+
+BUNDLED = os.path.join(os.path.dirname(__file__), "_bundled")
+_WATCHED = ("mmf", "mmf.utils.env", "mmf.utils.patch", "mmf_cli", "mmf_cli.run", "mmf_cli.predict")
+
+
+def install() -> None:
+    if any(isinstance(finder, _Finder) for finder in sys.meta_path):
+        return
+    sys.meta_path.insert(0, _Finder())
+    for name in _WATCHED:  # where MMF was imported first
+        if name in sys.modules:
+            from mmf_hfn.host.loading import after_import
+
+            after_import(name)
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if name not in _WATCHED:
+            return None
+        spec = PathFinder.find_spec(name, path or [_home()])
+        if spec and spec.origin and spec.origin.endswith(".py"):
+            spec.loader = _Loader(name, spec.origin)
+        return spec
+
+
+def _home() -> str:
+    """The folder that holds `mmf` and `mmf_cli`. The user's own wins, unless it lacks its YAML."""
+    for finder in sys.meta_path:
+        spec = None if isinstance(finder, _Finder) else finder.find_spec("mmf", None)
+        for package in (spec and spec.submodule_search_locations) or ():
+            if os.path.isfile(os.path.join(package, "configs", "defaults.yaml")):
+                return os.path.dirname(package)
+    if not os.path.isdir(BUNDLED):
+        raise ModuleNotFoundError("This copy of mmf-hfn has no MMF yet. Install it with `pip install -e .`", name="mmf")
+    return BUNDLED
+
+
+class _Loader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        from mmf_hfn.host.loading import after_import, before_import
+
+        before_import(self.name)
+        exec(super().get_code(self.name) or "", module.__dict__)
+        after_import(self.name)
+
+    def get_code(self, fullname: str) -> CodeType:
+        """What `python -m mmf_cli.run` executes: the imported command, which has been mended."""
+        command = fullname.rpartition(".")[2]
+        return compile(f"from {fullname} import {command}\n{command}()", "<mmf_hfn>", "exec")

@@ -1,0 +1,96 @@
+"""Mends to how long a run trains, when it validates, and at what learning rate."""
+
+import math
+import warnings
+from typing import Any
+
+from mmf.utils.build import build_scheduler
+from mmf.utils.early_stopping import EarlyStopping
+from omegaconf import DictConfig, open_dict
+from torch.utils.data import IterableDataset
+
+from mmf_hfn.host.patching import Overlay, do_nothing, mend, wrap
+from mmf_hfn.host.version import IS_MAIN, Trainer, loader_of
+
+
+@mend()
+def run_length_is_exact() -> None:
+    """MMF's rc10 runs one update too many, and with `max_epochs` it crashes or miscounts."""
+
+    @wrap(Trainer, "load_datasets")
+    def _(original: Any, trainer: Any) -> None:
+        original(trainer)
+        loader = loader_of(trainer, "train")
+        if not isinstance(loader.dataset, IterableDataset):
+            _count_in_updates(trainer.config, len(loader))
+
+    if not IS_MAIN:
+
+        @wrap(Trainer, "_logistics")
+        def _(original: Any, trainer: Any, report: Any) -> bool:
+            return original(trainer, report) or trainer.num_updates >= trainer.max_updates
+
+
+def _count_in_updates(config: DictConfig, batches_per_epoch: int) -> None:
+    training = config.training
+    per_epoch = math.ceil(batches_per_epoch / training.get("update_frequency", 1))
+    training.max_updates = min(training.max_updates or math.inf, (training.max_epochs or math.inf) * per_epoch)
+    training.max_epochs = None
+    training.evaluation_interval = training.evaluation_interval or per_epoch
+    training.checkpoint_interval = training.checkpoint_interval or training.evaluation_interval
+
+    if training.lr_scheduler and config.scheduler.type in ("warmup_linear", "warmup_cosine"):
+        with open_dict(config.scheduler.params) as params:
+            params.num_training_steps = params.get("num_training_steps") or training.max_updates
+            warmup = params.get("num_warmup_steps") or 0
+            params.num_warmup_steps = int(warmup * params.num_training_steps if warmup < 1 else warmup)
+
+
+@mend()
+def resume_the_learning_rate() -> None:
+    """After a resume, rc10 restarts the schedule for a step, and main cannot load what it saved."""
+    warnings.filterwarnings("ignore", "The epoch parameter in `scheduler.step")
+
+    @wrap(Trainer, "load")
+    def _(original: Any, trainer: Any) -> None:
+        original(trainer)
+        if not (trainer.config.training.lr_scheduler and trainer.num_updates):
+            return
+        for group in trainer.optimizer.param_groups:
+            group["lr"] = group.get("initial_lr", group["lr"])
+        scheduler = build_scheduler(trainer.optimizer, trainer.config)
+        with warnings.catch_warnings(action="ignore"):  # that the optimizer has not stepped
+            if IS_MAIN:
+                for _ in range(trainer.num_updates):
+                    scheduler.step()
+                trainer.lr_scheduler_callback._scheduler = scheduler
+            else:
+                scheduler.step(trainer.num_updates - 1)
+                trainer.lr_scheduler = scheduler
+
+
+@mend()
+def last_updates_are_eligible() -> None:
+    """MMF's main validates the last updates, but never keeps them as the best."""
+    if IS_MAIN:
+
+        def after_training_loop(trainer: Any) -> None:
+            if trainer.num_updates % trainer.training_config.evaluation_interval:
+                report, meter = trainer.evaluation_loop("val")
+                trainer.early_stop_callback.on_validation_end(report=report, meter=meter)
+                trainer.on_validation_end(report=report, meter=meter)
+
+        Trainer.after_training_loop = after_training_loop
+
+
+@mend()
+def stop_early_in_every_process() -> None:
+    """The first process would restore the best weights alone, and hang on a barrier.
+
+    The trainer restores them in all the processes a moment later.
+    """
+
+    @wrap(EarlyStopping, "__init__")
+    def _(original: Any, stopping: Any, *args: Any, **kwargs: Any) -> None:
+        original(stopping, *args, **kwargs)
+        stopping.checkpoint = Overlay(stopping.checkpoint, restore=do_nothing, finalize=do_nothing)

@@ -1,0 +1,1 @@
+"""A saved model folder in, predictions out. Nothing here imports MMF."""
