@@ -12,7 +12,7 @@ log = logging.getLogger("mmf_hfn")
 def progress_bar(description: str, total: int | None, unit: str, **options: Any) -> tqdm:
     """A bar with the time left. It stays away for quick work, and in a log file is a line now and then."""
     if sys.stderr.isatty():
-        style = {"delay": 1, "mininterval": 0.2, "dynamic_ncols": True}
+        style: dict[str, Any] = {"delay": 1, "mininterval": 0.2, "dynamic_ncols": True}
     else:
         style = {"delay": 5, "mininterval": 20, "maxinterval": 60, "file": _Lines()}
     return tqdm(desc=description, total=total, unit=unit, smoothing=0.05, **style, **options)

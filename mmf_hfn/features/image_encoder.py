@@ -132,7 +132,7 @@ def _empty_network(description: dict[str, Any]) -> nn.Module:
         import timm
 
         overlay = {"input_size": tuple(description["input_size"])}
-        return timm.create_model(architecture, num_classes=0, pretrained_cfg_overlay=overlay, **arguments)
+        return timm.create_model(architecture, pretrained_cfg_overlay=overlay, **arguments | {"num_classes": 0})
     from torchvision import models
 
     return _without_last_layer(models.get_model(architecture, **arguments))

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -78,6 +78,7 @@ class FeatureStore:
         return Ragged(self._values, torch.from_numpy(found["start"].copy()), torch.from_numpy(found["length"].copy()))
 
     def _fill(self, keys: Keys, items: Iterable[Item], encode: Callable[[list[Item]], Encoded], task: str) -> None:
+        end = self._cut_unnamed_tails()
         pending = self.pending(keys)
         # Windows are cut from all the items, not the pending ones, so that a resumed run forms
         # the same batches as an unbroken one, and so gives the same bits.
@@ -86,42 +87,40 @@ class FeatureStore:
             while window := list(islice(entries, _WINDOW)):
                 if new := [(key, item) for key, is_pending, item in window if is_pending]:
                     for positions, rows in encode([item for _, item in new]):
-                        self._append([new[position][0] for position in positions], rows)
+                        end = self._append([new[position][0] for position in positions], rows, end)
                         bar.update(len(positions))
 
-    def _append(self, keys: Sequence[bytes], rows: Sequence[Tensor]) -> None:
+    def _append(self, keys: Sequence[bytes], rows: Sequence[Tensor], first_row: int) -> int:
+        records = np.empty(len(keys), _RECORD)
+        records["key"] = keys
+        records["length"] = [len(item) for item in rows]
+        records["start"] = first_row + records["length"].cumsum() - records["length"]
+        content = torch.cat(list(rows)).to("cpu", self.dtype).contiguous().view(torch.uint8).numpy()
+        with writing(self.folder):
+            _append_durably(self.folder / "values", content)
+            _append_durably(self.folder / "index", records)
+        return _rows_named(records)
+
+    def _cut_unnamed_tails(self) -> int:
+        index = self._index()
         with writing(self.folder):
             self.folder.mkdir(exist_ok=True)
-            count, end = self._extent()
-            records = np.empty(len(keys), _RECORD)
-            records["key"] = keys
-            records["length"] = [len(item) for item in rows]
-            records["start"] = end + records["length"].cumsum() - records["length"]
-            content = torch.cat(list(rows)).to("cpu", self.dtype).view(torch.uint8).numpy()
-            with (self.folder / "values").open("ab") as values:
-                _write_at(values, end * self._row_bytes, content)
-            with (self.folder / "index").open("ab") as index:
-                _write_at(index, count * _RECORD.itemsize, records)
+            for name, size in (("index", index.nbytes), ("values", _rows_named(index) * self._row_bytes)):
+                with (self.folder / name).open("ab") as file:
+                    file.truncate(size)
+        return _rows_named(index)
 
-    def _index(self, last_only: bool = False) -> NDArray[np.void]:
-        count = self._count()
-        if not count:
+    def _index(self) -> NDArray[np.void]:
+        """The whole records whose rows are all there, even if someone has cut `values` short."""
+        index, values = self.folder / "index", self.folder / "values"
+        if not (index.exists() and values.exists()):
             return np.empty(0, _RECORD)
-        skipped = count - 1 if last_only else 0
-        return np.fromfile(self.folder / "index", _RECORD, count - skipped, offset=skipped * _RECORD.itemsize)
-
-    def _count(self) -> int:
-        index = self.folder / "index"
-        return index.stat().st_size // _RECORD.itemsize if index.exists() else 0
-
-    def _extent(self) -> tuple[int, int]:
-        """The number of whole records, and of the rows that they name."""
-        last = self._index(last_only=True)
-        return self._count(), int((last["start"] + last["length"]).sum())
+        records = np.fromfile(index, _RECORD, index.stat().st_size // _RECORD.itemsize)
+        return records[records["start"] + records["length"] <= values.stat().st_size // self._row_bytes]
 
     def _values(self) -> Tensor:
         if self._mapped is None:
-            _, rows = self._extent()
+            rows = _rows_named(self._index())
             if not rows:
                 return torch.empty(0, self.width, dtype=self.dtype)
             with (self.folder / "values").open("rb") as file, warnings.catch_warnings():
@@ -131,8 +130,12 @@ class FeatureStore:
         return self._mapped
 
 
-def _write_at(file: BinaryIO, offset: int, content: NDArray[Any]) -> None:
-    file.truncate(offset)
-    file.write(content.ravel().view(np.uint8).data)
-    file.flush()
-    os.fsync(file.fileno())
+def _rows_named(records: NDArray[np.void]) -> int:
+    return int((records["start"] + records["length"]).max(initial=0))
+
+
+def _append_durably(path: Path, content: NDArray[Any]) -> None:
+    with path.open("ab") as file:
+        file.write(content.ravel().view(np.uint8).data)
+        file.flush()
+        os.fsync(file.fileno())

@@ -101,7 +101,7 @@ class TextStates(Input):
         store = FeatureStore(self.tokens.workspace.cache, "text", recipe, encoder.width, self.dtype)
         if not self.stored:
             return UnstoredStateColumn(tokens.tokens, self)
-        if not store.has_room_for(int(tokens.lengths[store.pending(keys)].sum())):
+        if not store.has_room_for(int(tokens.lengths.numpy()[store.pending(keys)].sum())):
             log.warning("The cache's disk has no room for the %s texts' states: encoding each batch anew.", split.name)
             return UnstoredStateColumn(tokens.tokens, self)
         task = f"Encoding {split.name} texts"

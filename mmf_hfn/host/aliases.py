@@ -63,6 +63,7 @@ def for_mmf_runs() -> None:
     from mmf_hfn.host.version import IS_MAIN
 
     _keep_resolvers(configuration)
+    _read_missing_keys_as_none(configuration.Configuration, IS_MAIN)
     if IS_MAIN:
         import torchvision.io
 
@@ -71,7 +72,6 @@ def for_mmf_runs() -> None:
     else:
         logger.collections = Overlay(collections, Mapping=collections.abc.Mapping)
         logger.StreamToLogger.isatty = lambda stream: False
-        _read_missing_keys_as_none(configuration.Configuration)
         setattr(DictConfig, "pretty", OmegaConf.to_yaml)  # noqa: B010
 
 
@@ -116,17 +116,19 @@ def _keep_resolvers(configuration: Any) -> None:
     warnings.filterwarnings("ignore", "In the sequence `MMF_")  # their defaults are empty on purpose
 
 
-def _read_missing_keys_as_none(configuration: Any) -> None:
-    @wrap(configuration, "_build_dataset_config")
+def _read_missing_keys_as_none(configuration: Any, is_main: bool) -> None:
+    @wrap(configuration, "_build_user_config")
     def _(original: Any, self: Any, options: DictConfig) -> Any:
-        for key in ("dataset", "datasets"):
+        for key in ("config", "model", "dataset", "datasets"):
             options.setdefault(key, None)
         return original(self, options)
 
-    @wrap(configuration, "_update_specific")
-    def _(original: Any, self: Any, config: DictConfig) -> Any:
-        config.setdefault("learning_rate", None)
-        return original(self, config)
+    if not is_main:
+
+        @wrap(configuration, "_update_specific")
+        def _(original: Any, self: Any, config: DictConfig) -> Any:
+            config.setdefault("learning_rate", None)
+            return original(self, config)
 
 
 def _forward(old: str, new: str) -> None:

@@ -13,6 +13,7 @@ from mmf_hfn.blueprints import Blueprint
 from mmf_hfn.configs import config_file
 from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.inference.model_folder import save_model
+from mmf_hfn.memory import reuse_freed_memory
 
 BLUEPRINT_KEY = "mmf_hfn_blueprint"
 """Where in MMF's registry the dataset builder leaves the blueprint that it prepared inputs for."""
@@ -32,6 +33,7 @@ class SentimentModel(BaseModel):
     @classmethod
     def make_blueprint(cls, config: DictConfig, classes: Sequence[str]) -> Blueprint:
         """`config` is the whole run's."""
+        reuse_freed_memory()
         settings: Any = OmegaConf.to_container(config.model_config[config.model], resolve=True)
         device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         return cls.blueprint_class(settings, classes, Workspace(cache_folder(config), device))

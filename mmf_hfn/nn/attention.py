@@ -31,13 +31,13 @@ class VisualAttention(_Heads):
         posts, slots, width = images.shape
         by_head = (self.heads, -1, width)
         queries = (self.query(images) * self.scale).view(posts * slots, self.heads, -1)
-        folded = torch.bmm(queries.transpose(0, 1), self.key.weight.view(by_head))
+        folded = torch.bmm(queries.transpose(0, 1).contiguous(), self.key.weight.view(by_head))
         folded = folded.transpose(0, 1).reshape(posts, slots * self.heads, width)
 
         weights = masked_softmax(torch.bmm(folded, tokens.mT), token_mask.unsqueeze(1))
         pooled = torch.bmm(weights, tokens).view(posts * slots, self.heads, width)
 
-        values = torch.bmm(pooled.transpose(0, 1), self.value.weight.view(by_head).mT)
+        values = torch.bmm(pooled.transpose(0, 1).contiguous(), self.value.weight.view(by_head).mT)
         attended = values.transpose(0, 1).reshape(posts, slots, width) + self.value.bias
         return attended, weights.view(posts, slots, self.heads, -1)
 
@@ -51,5 +51,6 @@ class SelfAttention(_Heads):
             project(images).unflatten(-1, (self.heads, -1)).transpose(1, 2)
             for project in (self.query, self.key, self.value)
         )
-        attended = nn.functional.scaled_dot_product_attention(queries, keys, values, mask[:, None, None])
-        return attended.transpose(1, 2).flatten(2)
+        # With so few images, plain products beat the fused attention kernels.
+        weights = masked_softmax(queries @ keys.mT * self.scale, mask[:, None, None])
+        return (weights @ values).transpose(1, 2).flatten(2)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.nn.attention import SelfAttention, VisualAttention
+from mmf_hfn.nn.dropout import Dropout
 from mmf_hfn.nn.masking import masked_sum
 
 
@@ -13,7 +14,7 @@ class Residual(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.linear = nn.Linear(width, width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.norm = nn.LayerNorm(width)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -91,6 +91,10 @@ def checkpoints_load_strictly() -> None:
             check_weights(Path(file), weights, model.state_dict())
         if continuing and stamp.get("data", current["data"]) != current["data"]:
             raise UserError(f"Cannot resume from {file}: the training or validation data has changed since.")
+        if continuing and content.get("num_updates", 0) > self.config.training.max_updates:
+            raise UserError(
+                f"{file} has already made {content['num_updates']} updates, which is more than are asked for."
+            )
         return content if continuing else {"model": content["model"]}
 
     Checkpoint._torch_load = load

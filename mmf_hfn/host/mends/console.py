@@ -46,7 +46,7 @@ def keep_the_log_off_the_console() -> None:
             training.stdout_capture = False
         if training.logger_level == "debug":
             return original(*args, **kwargs)
-        with redirect_stdout(open(os.devnull, "w")):  # noqa: SIM115  (MMF's console handler keeps it)
+        with redirect_stdout(open(os.devnull, "w")):
             logger = original(*args, **kwargs)
         for handler in warnings_log.handlers:  # the log files get our messages too
             if handler is not own_warnings:

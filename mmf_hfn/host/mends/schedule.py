@@ -40,7 +40,8 @@ def _count_in_updates(config: DictConfig, batches_per_epoch: int) -> None:
     training.checkpoint_interval = training.checkpoint_interval or training.evaluation_interval
 
     if training.lr_scheduler and config.scheduler.type in ("warmup_linear", "warmup_cosine"):
-        with open_dict(config.scheduler.params) as params:
+        params = config.scheduler.params
+        with open_dict(params):
             params.num_training_steps = params.get("num_training_steps") or training.max_updates
             warmup = params.get("num_warmup_steps") or 0
             params.num_warmup_steps = int(warmup * params.num_training_steps if warmup < 1 else warmup)

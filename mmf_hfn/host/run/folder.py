@@ -23,7 +23,7 @@ _FREE_ON_RESUME = (
     "config",
     "run_type",
     "env.*",
-    "checkpoint.*",
+    "checkpoint*",
     "distributed.*",
     "dataset_config.*",
     "evaluation.*",

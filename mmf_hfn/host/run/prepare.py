@@ -85,26 +85,29 @@ def _start_training(config: DictConfig, record: dict[str, Any], held: ExitStack)
             folder = defaults.hold_unused(held)
         elif not folder.hold(held):
             raise UserError(f"Another run is using {folder.path}. Wait for it, or choose another env.save_dir.")
-        _claim(folder, record, continued)
+        _claim(folder, record, continued, held)
         config.env.save_dir = str(folder.path)
         if checkpoint and not continued:
             log.info("Starting from the weights in %s, at update 0", checkpoint)
     return checkpoint
 
 
-def _claim(folder: RunFolder, record: dict[str, Any], continued: Path | None) -> None:
+def _claim(folder: RunFolder, record: dict[str, Any], continued: Path | None, held: ExitStack) -> None:
     if continued:
         folder.check_same_settings(record)
     elif folder.used:
-        advice = "" if folder.finished else "Continue it with checkpoint.resume=true, or choose another env.save_dir."
+        advice = "score it again with run_type=test" if folder.finished else "continue it with checkpoint.resume=true"
         raise UserError(
             f"{folder.path} already holds {'a finished' if folder.finished else 'an unfinished'} run. "
-            + (advice or "Choose another env.save_dir, or score it again with run_type=test.")
+            f"Choose another env.save_dir, or {advice}."
         )
     record.setdefault("env", {})["save_dir"] = str(folder.path.absolute())
     record.pop("distributed", None)
-    record.get("checkpoint", {}).pop("resume", None)
-    folder.write_record(record)
+    record["checkpoint"] = {name: value for name, value in record.get("checkpoint", {}).items() if name != "resume"}
+    if continued:  # it may yet be refused, so its settings are recorded when it has finished
+        held.push(lambda failure, *_: None if failure else folder.write_record(record))
+    else:
+        folder.write_record(record)
     log.info("%s %s", "Resuming the run in" if continued else "Saving the run in", folder.path)
 
 

@@ -9,3 +9,7 @@ model_config:
   hfn:
     # The corpus brings VGG16's features, and no photos.
     image_encoder: null
+
+training:
+  # A third of the reviews fill all 256 tokens, so every random batch would be padded to that.
+  group_by_length: true

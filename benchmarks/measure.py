@@ -1,0 +1,48 @@
+"""Running a command, and saying what it cost."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_megabytes: int
+    """Of anonymous memory, which leaves out the page cache. Linux only."""
+
+
+def measure(program: str, arguments: list[str], cache: Path) -> Cost:
+    command = [str(Path(sys.executable).with_name(program)), *arguments]
+    started, peak = time.perf_counter(), 0
+    with subprocess.Popen(command, env=os.environ | {"MMF_CACHE_DIR": str(cache)}, stdout=sys.stderr) as process:
+        while process.poll() is None:
+            with suppress(OSError, IndexError):
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peak = max(peak, int(status.partition("RssAnon:")[2].split()[0]))
+            time.sleep(0.05)
+    if process.returncode:
+        sys.exit(f"{' '.join(command)} failed")
+    return Cost(time.perf_counter() - started, peak // 1024)
+
+
+def mmf_run(options: list[str], work: Path, name: str) -> tuple[dict[str, Any], Cost]:
+    """The results and the cost of a run in `work / name`, with its cache in `work / "cache"`."""
+    cost = measure("mmf_run", [*options, f"env.save_dir={work / name}"], work / "cache")
+    return json.loads((work / name / "results.json").read_text()), cost
+
+
+def machine() -> str:
+    if torch.cuda.is_available():
+        return f"{torch.cuda.get_device_name()}, torch {torch.__version__}"
+    features = torch.backends.cpu.get_cpu_capability()
+    return f"{platform.machine()} ({features}), {torch.get_num_threads()} threads, torch {torch.__version__}"

@@ -1,0 +1,56 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import mmf_hfn
+from mmf_hfn.errors import UserError
+
+
+def test_a_folder_predicts_offline_without_mmf(finished, tmp_path):
+    program = (
+        "import sys, mmf_hfn; from mmf_hfn.corpora import Post;"
+        f"model = mmf_hfn.load({str(finished.folder / 'model')!r});"
+        "print(model.predict([Post('1', 'awful plum')])[0], 'mmf' in sys.modules)"
+    )
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "MMF_CACHE_DIR": str(tmp_path)}
+    label, loaded_mmf = subprocess.check_output([sys.executable, "-c", program], env=offline, text=True).split()
+    assert label in ("negative", "neutral", "positive")
+    assert loaded_mmf == "False"
+
+
+def test_the_format_is_version_1(finished):
+    assert json.loads((finished.folder / "model/model.json").read_text()) | {"written_by": ""} == {
+        "format_version": 1,
+        "written_by": "",
+        "model": "hfn",
+        "classes": ["negative", "neutral", "positive"],
+        "settings": {
+            "heads": 4,
+            "dropout": 0.1,
+            "pooling": "max",
+            "max_length": 256,
+            "max_images": 4,
+            "precision": "auto",
+            "text_training": "frozen",
+            "image_width": 512,
+        },
+        "parts": {"text_encoder": "text_encoder", "image_encoder": "image_encoder"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"format_version": 99}, "Upgrade mmf-hfn"), ({"classes": ["a", "b"]}, "does not fit")]
+)
+def test_a_folder_that_cannot_be_read_rightly_is_refused(copy_of_finished, change, cause):
+    manifest = copy_of_finished.folder / "model/model.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    with pytest.raises(UserError, match=cause):
+        mmf_hfn.load(manifest.parent)
+
+
+def test_the_run_folder_points_to_the_model_folder(finished):
+    with pytest.raises(UserError, match="Did you mean .*model"):
+        mmf_hfn.load(finished.folder)

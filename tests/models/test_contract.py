@@ -1,0 +1,60 @@
+"""What every model promises."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+import mmf_hfn
+from mmf_hfn.corpora import Split
+from mmf_hfn.corpora.demo import Demo
+from mmf_hfn.inference.model_folder import load_model
+from tests.support import command
+
+MODELS = {
+    "hfn in two stages": [*command.TWO_STAGES, "model_config.hfn.precision=float32"],
+    "hfn joint": [*command.QUICK, "model_config.hfn={text_training: joint, pooling: avg, precision: float32}"],
+    "text_classifier": [*command.TEXT_ONLY, "model_config.text_classifier.precision=float32"],
+}
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def options(request):
+    return MODELS[request.param]
+
+
+@pytest.fixture(scope="module")
+def trained(options, tmp_path_factory):
+    return command.run(options, tmp_path_factory.mktemp("contract")).succeeded()
+
+
+@pytest.fixture(scope="module")
+def posts(tmp_path_factory):
+    return list(Split(Demo(tmp_path_factory.mktemp("demo"), 1, 1, 81, photos_per_food=2), "test"))
+
+
+def test_the_moved_folder_and_mmf_predict_give_the_runs_scores(trained, options, posts, tmp_path):
+    rows = command.run(options, trained.folder.parent, program="mmf_predict").succeeded().predictions
+    model = mmf_hfn.load(shutil.copytree(trained.folder / "model", tmp_path / "moved"))
+    assert [row["id"] for row in rows] == [post.id for post in posts]
+    expected = [[row[f"p_{name}"] for name in model.classes] for row in rows]
+    np.testing.assert_allclose(model.predict_proba(posts), expected, atol=1e-4)
+    correct = [label == model.classes[post.label] for label, post in zip(model.predict(posts), posts, strict=True)]
+    assert np.mean(correct) == trained.results["test"]["accuracy"]
+    assert {file.suffix for file in (tmp_path / "moved").rglob("*.*")} <= {".json", ".safetensors"}
+
+
+def test_a_post_scores_the_same_alone_and_in_a_batch(trained, posts):
+    model = mmf_hfn.load(trained.folder / "model")
+    alone = np.concatenate([model.predict_proba([post]) for post in posts[:6]])
+    np.testing.assert_allclose(model.predict_proba(posts[:6]), alone, atol=1e-4)
+
+
+def test_every_parameter_gets_a_gradient(trained, posts):
+    blueprint, network = load_model(trained.folder / "model", torch.device("cpu"))
+    batch = {name: field for source in blueprint.inputs.values() for name, field in source.encode(posts[:8]).items()}
+    network(batch)["scores"][:, 0].sum().backward()
+    assert [name for name, weight in network.named_parameters() if weight.grad is None] == []
+    optimizer = trained.checkpoint()["optimizer"]
+    assert len(optimizer["state"]) == sum(len(group["params"]) for group in optimizer["param_groups"])

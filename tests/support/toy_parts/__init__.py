@@ -1,0 +1,92 @@
+"""A user's own parts, written against MMF alone."""
+
+import warnings
+from pathlib import Path
+
+import torch
+from mmf.common.registry import registry
+from mmf.common.sample import Sample
+from mmf.datasets.base_dataset import BaseDataset
+from mmf.datasets.base_dataset_builder import BaseDatasetBuilder
+from mmf.models.base_model import BaseModel
+from mmf.modules.metrics import BaseMetric
+
+CONFIG = str(Path(__file__).with_name("toy.yaml"))
+
+
+class Points(BaseDataset):
+    """Gives its points in turn, whichever is asked for, so that any sampler makes the same batches."""
+
+    def __init__(self, config, split):
+        super().__init__("toy", config, split)
+        self.points = torch.randn(config.size, 4, generator=torch.Generator().manual_seed(len(split)))
+        self.served = 0
+
+    def __len__(self):
+        return len(self.points)
+
+    def __getitem__(self, index):
+        point = self.points[self.served % len(self)]
+        self.served += 1
+        return Sample({"point": point, "targets": (point.sum() > 0).long()})
+
+
+@registry.register_builder("toy")
+class PointsBuilder(BaseDatasetBuilder):
+    def __init__(self):
+        super().__init__("toy")
+
+    @classmethod
+    def config_path(cls):
+        return CONFIG
+
+    def build(self, config, dataset_type="train"):
+        pass
+
+    def load(self, config, dataset_type="train"):
+        return Points(config, dataset_type)
+
+    def update_registry_for_model(self, config):
+        pass
+
+
+@registry.register_model("toy_linear")
+class Linear(BaseModel):
+    @classmethod
+    def config_path(cls):
+        return CONFIG
+
+    def build(self):
+        self.linear = torch.nn.Linear(4, 2)
+        print("The toy model is built")
+        warnings.warn("The toy model has a warning", stacklevel=1)
+
+    def forward(self, sample_list):
+        scores = self.linear(sample_list["point"])
+        broken = sample_list["dataset_type"] == self.config.nan_in
+        return {"scores": scores * torch.nan if broken else scores}
+
+
+class Constant(BaseMetric):
+    def __init__(self, value=0.0):
+        super().__init__("constant")
+        self.value = value
+
+    def calculate(self, sample_list, model_output):
+        return self.value
+
+
+registry.register_metric("constant")(Constant)
+
+
+@registry.register_metric("probe_error")
+class Probe(BaseMetric):
+    """Reports on the process: 1 if autograd is debugging, plus 2 if old objects are still collected."""
+
+    def __init__(self):
+        super().__init__("probe_error")
+
+    def calculate(self, sample_list, model_output):
+        import gc
+
+        return torch.is_anomaly_enabled() + 2.0 * (gc.get_freeze_count() < 10_000)
