@@ -52,6 +52,7 @@ class HFN(nn.Module):
             scores: (B, C) log y_O.
             decisions: (B, 3, C) each classifier's log-probabilities.
             decision_weights: (B, 3) the weight given to each.
+            embedding: (B, D) the fused representation F.
             word_attention: (B, N, M, L) where each image looked.
         """
         images, image_mask = self._with_mean_where_empty(images, image_mask)
@@ -70,6 +71,7 @@ class HFN(nn.Module):
             "scores": scores,
             "decisions": decisions,
             "decision_weights": decision_weights,
+            "embedding": fused,
             "word_attention": word_attention.detach(),
         }
 

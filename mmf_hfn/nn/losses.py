@@ -5,10 +5,10 @@ from torch import Tensor
 from torch.nn import functional
 
 
-def decision_loss(scores: Tensor, decisions: Tensor, targets: Tensor) -> Tensor:
+def decision_loss(scores: Tensor, decisions: Tensor, targets: Tensor, weights: Tensor | float = 1.0) -> Tensor:
     """Eq. 8: the cross-entropies of the final decision (B, C) and of each classifier's (B, 3, C)."""
     every = torch.cat([scores.unsqueeze(1), decisions], dim=1)
-    return -every.take_along_dim(targets[:, None, None], dim=-1).sum(dim=1).mean()
+    return -(every.take_along_dim(targets[:, None, None], dim=-1).sum(dim=(1, 2)) * weights).mean()
 
 
 def similarity_loss(decisions: Tensor) -> Tensor:

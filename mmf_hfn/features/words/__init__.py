@@ -1,0 +1,1 @@
+"""Text as words, for the models that learn their own vocabulary."""

@@ -1,0 +1,91 @@
+"""A post's text as word ids, tokenised once into the store."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mmf_hfn.corpora import Post, Split
+from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
+from mmf_hfn.features.ragged import Ragged
+from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
+from mmf_hfn.features.words.scanner import VERSION
+from mmf_hfn.features.words.vocabulary import Vocabulary
+from mmf_hfn.files import content_key, digest, locked
+from mmf_hfn.nn.cbow.windows import Words
+from mmf_hfn.progress import progress_bar
+
+_CHARACTERS_PER_BLOCK = 2_000_000
+
+
+def text_blocks(posts: Iterable[Post]) -> Iterator[list[str]]:
+    """Texts are keyed and stored by the block: a key for each would outweigh a tweet."""
+    block: list[str] = []
+    size = 0
+    for post in posts:
+        block.append(post.text)
+        size += len(post.text) + 1
+        if size >= _CHARACTERS_PER_BLOCK:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def _block_keys(split: Split) -> Keys:
+    blocks = progress_bar(f"Reading {split.name} texts", None, " blocks", iterable=text_blocks(split), leave=False)
+    contents = ((np.array([*map(len, block)]), "".join(block).encode(errors="surrogatepass")) for block in blocks)
+    return np.fromiter((content_key(lengths.tobytes() + text) for lengths, text in contents), KEY)
+
+
+def learnt_vocabulary(split: Split, min_count: int, max_words: int, cache: Path) -> Path:
+    """The file of the vocabulary of `split`."""
+    keys = _block_keys(split)
+    file = cache / "vocabularies" / f"{digest(VERSION, keys.tobytes().hex(), min_count, max_words)}.json"
+    with locked(file):
+        if not file.exists():
+            blocks = progress_bar("Counting words", len(keys), " blocks", iterable=text_blocks(split))
+            Vocabulary.count(blocks, min_count, max_words).save(file)
+    return file
+
+
+class WordColumn(Column):
+    """Each stored block is its number of posts, then their lengths, then their ids."""
+
+    def __init__(self, blocks: Ragged) -> None:
+        self._values = blocks.values
+        stored, starts, lengths = self._values().view(-1).numpy(), [], []
+        for first in blocks.starts.tolist():
+            lengths.append(stored[first + 1 : first + 1 + stored[first]])
+            starts.append(first + 1 + len(lengths[-1]) + lengths[-1].cumsum() - lengths[-1])
+        self._starts, self._lengths = np.concatenate(starts), np.concatenate(lengths)
+
+    def gather(self, posts: Tensor) -> Batch:
+        lengths = self._lengths.take(posts.numpy())
+        offsets = np.append(0, lengths.cumsum())
+        places = np.repeat(self._starts.take(posts.numpy()) - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return {"words": Words(torch.from_numpy(self._values().numpy().take(places)), torch.from_numpy(offsets))}
+
+
+@dataclass
+class WordIds(Input):
+    """Gives `words`, a `Words`. Words outside the vocabulary are left out."""
+
+    vocabulary: Vocabulary
+    workspace: Workspace
+
+    def column(self, split: Split) -> WordColumn:
+        store = FeatureStore(self.workspace.cache, "words", self.vocabulary.digest, 1, torch.int32)
+        task = f"Tokenizing {split.name}"
+        return WordColumn(store.fetch(_block_keys(split), text_blocks(split), self._stored_form, task, window=1))
+
+    def encode(self, posts: Sequence[Post]) -> Batch:
+        return {"words": Words(*map(torch.from_numpy, self.vocabulary.encode([post.text for post in posts])))}
+
+    def _stored_form(self, blocks: list[list[str]]) -> Encoded:
+        for position, texts in enumerate(blocks):
+            ids, offsets = self.vocabulary.encode(texts)
+            yield [position], [torch.from_numpy(np.concatenate([[len(texts)], np.diff(offsets), ids]))[:, None]]

@@ -1,0 +1,161 @@
+"""A tokenizer for tweets in any script, compiled by Numba.
+
+Text is lower-cased. Links become `<link>` and mentions `<user>`. A hashtag is `#` and its word.
+Emoticons and emoji are whole tokens. A character repeated more than twice is cut to two. Scripts
+that put no space between words give a token a character.
+"""
+
+import sys
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+VERSION = 1
+"""Part of every cache key. A model folder needs the rules that it was trained with."""
+
+Array = NDArray[Any]
+_UNSEEN, _SPACE, _LETTER, _MARK, _ALONE, _FLAG, _PUNCTUATION = range(7)
+_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+_END_OF_TEXT, _JOINER = 0, 0x200D
+_kinds = np.zeros(sys.maxunicode + 1, np.uint8)
+
+
+def _codes(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+_LINK, _USER, _HTTP, _HTTPS, _WWW, _HEART = map(_codes, ("<link>", "<user>", "http://", "https://", "www.", "<3"))
+_EYES, _NOSES, _MOUTHS = map(_codes, (":;=", "-'", "()[]dpo/\\|*"))
+_AT, _APOSTROPHE = ord("@"), ord("'")
+_LOOK_AHEAD = len(_HTTPS)
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """Text i has the tokens `offsets[i]` to `offsets[i + 1]`, each known by a 64-bit hash."""
+
+    hashes: Array
+    offsets: Array
+    _letters: Array
+    _bounds: Array
+
+    def spelling(self, token: int) -> str:
+        return self._letters[self._bounds[token] : self._bounds[token + 1]].tobytes().decode("utf-32-le")
+
+
+def scan(texts: Sequence[str]) -> Scanned:
+    joined = "\0".join(texts)
+    if joined.count("\0") >= len(texts):
+        joined = "\0".join(text.replace("\0", " ") for text in texts)
+    codes = _codes(unicodedata.normalize("NFC", joined.lower()).replace("’", "'") + "\0" + " " * _LOOK_AHEAD)
+    for code in np.flatnonzero(np.bincount(codes[_kinds[codes] == _UNSEEN])):
+        _kinds[code] = _kind(chr(code))
+    letters, bounds, offsets = _scan(codes, _kinds, max(1, len(texts)))
+    return Scanned(_hashes(letters, bounds), offsets[: len(texts) + 1], letters, bounds)
+
+
+def tokenize(text: str) -> list[str]:
+    scanned = scan([text])
+    return [scanned.spelling(token) for token in range(len(scanned.hashes))]
+
+
+def hashes_of(tokens: Sequence[str]) -> Array:
+    return _hashes(_codes("".join(tokens)), np.cumsum([0, *map(len, tokens)]))
+
+
+def _kind(character: str) -> int:
+    code, category = ord(character), unicodedata.category(character)
+    if category[0] == "M" or code in (0x200C, _JOINER) or 0x1F3FB <= code <= 0x1F3FF or 0xE0020 <= code <= 0xE007F:
+        return _MARK  # with joiners, skin tones and the tags of flags
+    if 0x1F1E6 <= code <= 0x1F1FF:
+        return _FLAG
+    if category[0] == "Z" or category in ("Cc", "Cf", "Cs"):
+        return _SPACE
+    if category[0] in "LN" or character == "_":
+        return _ALONE if unicodedata.name(character, "").startswith(_UNSPACED) else _LETTER
+    return _ALONE if category in ("So", "Cn", "Co") else _PUNCTUATION  # emoji newer than Python are Cn
+
+
+@njit(cache=True, inline="always")
+def _starts(codes: Array, at: int, prefix: Array) -> bool:
+    matched = 0
+    while matched < len(prefix) and codes[at + matched] == prefix[matched]:
+        matched += 1
+    return matched == len(prefix)
+
+
+@njit(cache=True, inline="always")
+def _end_of_word(codes: Array, kinds: Array, at: int) -> int:
+    while kinds[codes[at]] in (_LETTER, _MARK) or (codes[at] == _APOSTROPHE and kinds[codes[at + 1]] == _LETTER):
+        at += 1
+    return at
+
+
+@njit(cache=True)
+def _end_of_sign(codes: Array, kinds: Array, at: int) -> int:
+    code, end = codes[at], at + 1
+    if kinds[code] != _PUNCTUATION:
+        end += kinds[code] == _FLAG and kinds[codes[end]] == _FLAG
+        while kinds[codes[end]] == _MARK or (codes[end - 1] == _JOINER and kinds[codes[end]] == _ALONE):
+            end += 1
+        return end
+    if code in _EYES:
+        mouth = end + (codes[end] in _NOSES)
+        if codes[mouth] in _MOUTHS and kinds[codes[mouth + 1]] != _LETTER:
+            code, end = codes[mouth], mouth + 1
+    elif _starts(codes, at, _HEART):
+        code, end = codes[end], end + 1
+    while codes[end] == code:
+        end += 1
+    return end
+
+
+@njit(cache=True)
+def _scan(codes: Array, kinds: Array, texts: int) -> tuple[Array, Array, Array]:
+    letters = np.empty(3 * len(codes), np.uint32)  # "@a" grows the most, into "<user>"
+    bounds, offsets = np.empty(len(codes), np.int64), np.zeros(texts + 1, np.int64)
+    at = written = tokens = text = bounds[0] = 0
+    while text < texts:
+        code = codes[at]
+        if kinds[code] in (_SPACE, _MARK):
+            if code == _END_OF_TEXT:
+                text += 1
+                offsets[text] = tokens
+            at += 1
+            continue
+        if _starts(codes, at, _HTTP) or _starts(codes, at, _HTTPS) or _starts(codes, at, _WWW):
+            while kinds[codes[at]] != _SPACE:
+                at += 1
+            letters[written : written + len(_LINK)] = _LINK
+            written += len(_LINK)
+        elif code == _AT and kinds[codes[at + 1]] == _LETTER and kinds[codes[at - 1]] != _LETTER:
+            at = _end_of_word(codes, kinds, at + 1)
+            letters[written : written + len(_USER)] = _USER
+            written += len(_USER)
+        else:
+            end = _end_of_word(codes, kinds, at) if kinds[code] == _LETTER else _end_of_sign(codes, kinds, at)
+            for place in range(at, end):
+                letters[written] = code = codes[place]
+                repeated = place >= at + 2 and code == codes[place - 1] and code == codes[place - 2]
+                written += not repeated or (ord("0") <= code <= ord("9") and kinds[codes[at]] == _LETTER)
+            at = end
+        tokens += 1
+        bounds[tokens] = written
+    return letters[:written], bounds[: tokens + 1], offsets
+
+
+@njit(cache=True)
+def _hashes(letters: Array, bounds: Array) -> Array:
+    """FNV-1a, over code points."""
+    hashes = np.empty(len(bounds) - 1, np.uint64)
+    for token in range(len(hashes)):
+        value = np.uint64(0xCBF29CE484222325)
+        for place in range(bounds[token], bounds[token + 1]):
+            value = (value ^ np.uint64(letters[place])) * np.uint64(0x100000001B3)
+        hashes[token] = value
+    return hashes

@@ -1,0 +1,100 @@
+"""The words that a model knows."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from mmf_hfn.errors import UserError
+from mmf_hfn.features.words.scanner import VERSION, Array, hashes_of, scan
+from mmf_hfn.files import atomic, digest
+
+
+class Vocabulary:
+    """Words and their counts, the most frequent first. A word's id is its place."""
+
+    def __init__(self, words: Sequence[str], counts: Sequence[int]) -> None:
+        self.words = list(words)
+        self.counts = list(counts)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @classmethod
+    def count(cls, blocks: Iterable[Sequence[str]], min_count: int, max_words: int) -> Self:
+        """Rare words are only ever held as hashes, which keeps a large corpus small in memory."""
+        hashes, counts, spellings = np.empty(0, np.uint64), np.empty(0, np.int64), {}
+        for texts in blocks:
+            scanned = scan(texts)
+            found, first, more = np.unique(scanned.hashes, return_index=True, return_counts=True)
+            places = np.searchsorted(hashes, found)
+            new = np.append(hashes, np.uint64(0))[places] != found
+            hashes, counts = np.insert(hashes, places[new], found[new]), np.insert(counts, places[new], 0)
+            places += np.cumsum(new) - new
+            crossing = (counts[places] < min_count) & (counts[places] + more >= min_count)
+            spellings.update(zip(found[crossing].tolist(), map(scanned.spelling, first[crossing]), strict=True))
+            counts[places] += more
+        kept = np.argsort(-counts, kind="stable")[: min(max_words, len(spellings))]
+        if not len(kept):
+            raise UserError(f"No word occurs {min_count} times in the training texts. Lower min_count.")
+        return cls([spellings[key] for key in hashes[kept].tolist()], counts[kept].tolist())
+
+    def encode(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        """The ids of the known words, text after text, and the offset at which each text starts."""
+        scanned = scan(texts)
+        return _look_up(scanned.hashes, scanned.offsets, *self._table)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self.words)}
+
+    @cached_property
+    def _table(self) -> tuple[Array, Array]:
+        return _hash_table(hashes_of(self.words), 1 << (2 * len(self)).bit_length())
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(VERSION, self.words)
+
+    def save(self, file: Path) -> None:
+        with atomic(file) as draft:
+            content = {"tokenizer_version": VERSION, "words": self.words, "counts": self.counts}
+            draft.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+
+    @classmethod
+    def load(cls, file: Path) -> Self:
+        content = json.loads(file.read_text("utf-8"))
+        return cls(content["words"], content["counts"])
+
+
+@njit(cache=True, inline="always")
+def _slot(key: np.uint64, keys: Array, ids: Array) -> int:
+    """Where `key` is, or the empty slot where it would be."""
+    slot = np.int64(key >> np.uint64(20)) & (len(keys) - 1)
+    while ids[slot] >= 0 and keys[slot] != key:
+        slot = (slot + 1) & (len(keys) - 1)
+    return slot
+
+
+@njit(cache=True)
+def _hash_table(hashes: Array, slots: int) -> tuple[Array, Array]:
+    keys, ids = np.zeros(slots, np.uint64), np.full(slots, -1, np.int32)
+    for word, key in enumerate(hashes):
+        slot = _slot(key, keys, ids)
+        keys[slot], ids[slot] = key, word
+    return keys, ids
+
+
+@njit(cache=True)
+def _look_up(hashes: Array, offsets: Array, keys: Array, ids: Array) -> tuple[Array, Array]:
+    found, found_offsets, count = np.empty(len(hashes), np.int32), np.zeros_like(offsets), 0
+    for text in range(len(offsets) - 1):
+        for token in range(offsets[text], offsets[text + 1]):
+            found[count] = ids[_slot(hashes[token], keys, ids)]
+            count += found[count] >= 0
+        found_offsets[text + 1] = count
+    return found[:count], found_offsets

@@ -1,0 +1,30 @@
+"""How the kernels are compiled."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from mmf_hfn.nn.cbow.simd import FAST_MATH
+
+Array = NDArray[Any]
+ONE, ZERO = np.float32(1), np.float32(0)  # a plain 1.0 would turn the arithmetic into float64
+_OPTIONS: dict[str, Any] = {"fastmath": set(FAST_MATH), "error_model": "numpy"}
+_SOURCES = zlib.crc32(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))))
+
+inner = njit(_nrt=False, **_OPTIONS)
+"""For functions that allocate nothing: they can do without reference counts, which threads contend for."""
+
+
+def cached(parallel: bool = False) -> Callable[[Callable[..., Any]], Any]:
+    """For functions that Python calls. Numba's cache would not notice a change in one that they call."""
+
+    def compile_(function: Callable[..., Any]) -> Any:
+        function.__qualname__ += f"_{_SOURCES:x}"
+        return njit(function, cache=True, parallel=parallel, **_OPTIONS)
+
+    return compile_
