@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 
 from mmf_hfn.corpora.post import SPLITS, Post
@@ -67,8 +68,8 @@ class Mvsa:
                 )
         else:
             ids = sorted(self._labels, key=int)
-            names = stratified_split([self._labels[id_] for id_ in ids], {"test": 0.1, "val": 0.1}, split_seed)
-            self._ids = {s: [id_ for id_, name in zip(ids, names, strict=True) if name == s] for s in SPLITS}
+            masks = stratified_split([str(self._labels[id_]) for id_ in ids], {"test": 0.1, "val": 0.1}, split_seed)
+            self._ids = {split: list(compress(ids, mask)) for split, mask in masks.items()}
 
     def posts(self, split: str) -> Iterator[Post]:
         for id_ in self._ids[split]:

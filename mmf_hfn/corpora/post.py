@@ -14,6 +14,7 @@ class Post:
 
     Attributes:
         images: image files, or `.npy` files of ready-made features. They need not exist.
+            For prediction, PIL images too.
         label: an index into the corpus's classes.
         group: the part of the corpus, such as a city, that is also scored apart.
     """
