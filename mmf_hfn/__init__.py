@@ -6,19 +6,20 @@ Importing this package is cheap, and makes `import mmf` work with the plugin's p
 from mmf_hfn.host import finder
 
 __version__ = "0.1.0"
-__all__ = ["load"]
+__all__ = ["load", "train"]
 
 TYPE_CHECKING = False  # this runs at every start of Python, where even `typing` is too slow
 if TYPE_CHECKING:
     from mmf_hfn.inference.predictor import load
+    from mmf_hfn.training import train
 
 
 def __getattr__(name: str) -> object:
-    if name == "load":
-        from mmf_hfn.inference.predictor import load
+    from importlib import import_module
 
-        return load
-    raise AttributeError(f"module 'mmf_hfn' has no attribute '{name}'")
+    if name not in __all__:
+        raise AttributeError(f"module 'mmf_hfn' has no attribute '{name}'")
+    return getattr(import_module("mmf_hfn.training" if name == "train" else "mmf_hfn.inference.predictor"), name)
 
 
 finder.install()

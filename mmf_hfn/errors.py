@@ -1,11 +1,30 @@
 """The error that users can act on, and help in wording it."""
 
 import difflib
-from collections.abc import Iterable
+import errno
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class UserError(Exception):
     """A fault in the data, the settings or the machine. Commands print it without a traceback."""
+
+
+@contextmanager
+def plain_errors(interrupted: str, *also: type[Exception]) -> Iterator[None]:
+    """End the process with one message, for a fault that its user can put right."""
+    try:
+        yield
+    except (UserError, *also) as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+            raise
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        print(f"\n{interrupted}", file=sys.stderr)
+        sys.exit(130)
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> UserError:

@@ -96,3 +96,8 @@ def digest_files(files: Iterable[Path]) -> str:
         with file.open("rb") as stream:
             contents[file.name] = hashlib.file_digest(stream, "sha256").hexdigest()
     return digest(contents)
+
+
+def content_key(content: bytes) -> bytes:
+    """A stable name of 16 bytes for `content`."""
+    return hashlib.sha256(content).digest()[:16]

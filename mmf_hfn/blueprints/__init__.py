@@ -1,11 +1,13 @@
 """From a model's settings to its inputs and its network, for training and prediction alike."""
 
 from mmf_hfn.blueprints.base import Blueprint
+from mmf_hfn.blueprints.cbow import CbowDaLrBlueprint, CbowLrBlueprint
 from mmf_hfn.blueprints.hfn import HfnBlueprint
 from mmf_hfn.blueprints.text_classifier import TextClassifierBlueprint
 
 BLUEPRINTS: dict[str, type[Blueprint]] = {
-    blueprint.name: blueprint for blueprint in (HfnBlueprint, TextClassifierBlueprint)
+    blueprint.name: blueprint
+    for blueprint in (HfnBlueprint, TextClassifierBlueprint, CbowLrBlueprint, CbowDaLrBlueprint)
 }
 """The blueprints that model folders can name. Add your own to load its folders."""
 

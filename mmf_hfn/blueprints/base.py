@@ -1,14 +1,17 @@
 """What every model says about itself, with no reference to MMF."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
-from mmf_hfn.errors import one_of
-from mmf_hfn.features.inputs import Column, Input, Workspace
+from mmf_hfn.corpora import Corpus, Post
+from mmf_hfn.errors import UserError, one_of
+from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.nn.precision import PRECISIONS, compute_dtype
 
 Settings = Mapping[str, Any]
@@ -19,12 +22,22 @@ class Blueprint(ABC):
 
     name: str
     inputs: dict[str, Input]
+    learns_without_labels = False
+    posts_per_prediction = 128
+    table_columns: dict[str, str] | None = None
+    """The columns of the table that the model was trained on, if it was."""
 
     def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
         self.settings = settings
         self.classes = list(classes)
         self.workspace = workspace
-        self.dtype = compute_dtype(one_of("precision", settings["precision"], PRECISIONS), workspace.device)
+        precision = one_of("precision", settings.get("precision", "auto"), PRECISIONS)
+        self.dtype = compute_dtype(precision, workspace.device)
+
+    @classmethod
+    def extended(cls, corpus: Corpus, settings: Settings) -> Corpus:
+        """`corpus`, with any further posts that the settings name to train on."""
+        return corpus
 
     def learn_from(self, columns: Mapping[str, Column]) -> None:  # noqa: B027
         """Take what the network needs from the training split's columns, named as `inputs` are."""
@@ -44,9 +57,27 @@ class Blueprint(ABC):
         A setting that names something in the folder is a `Path`.
         """
 
+    def embed(self, network: Any, batch: Batch) -> Tensor:
+        """A vector for each post."""
+        return network(batch)["embedding"]
+
+    def evidence(self, network: Any, posts: Sequence[Post], batch: Batch, output: Batch) -> list[dict[str, Any]]:
+        """For each post, what led to its prediction. `reports.page` shows it."""
+        return [{} for _ in posts]
+
     def own_weights(self, network: nn.Module) -> dict[str, Tensor]:
         """The weights that `save_parts` does not write."""
         return {name: value for name, value in network.state_dict().items() if not name.startswith("text_encoder.")}
 
     def chosen(self, *names: str) -> dict[str, Any]:
         return {name: self.settings[name] for name in names}
+
+
+@contextmanager
+def settings_checked(model: str) -> Iterator[None]:
+    """Build parts here to find a bad setting before any long work. No memory is taken."""
+    try:
+        with torch.device("meta"):
+            yield
+    except ValueError as error:
+        raise UserError(f"model_config.{model}: {error}.") from None

@@ -26,7 +26,8 @@ class TextClassifierNetwork(nn.Module):
         mask = batch["input_mask"]
         with computing_in(self._dtype, mask.device):
             states = self.text_encoder(batch["input_ids"], mask, batch["segment_ids"])
-        return {"scores": self.classifier(self._summarize(states, mask).float()).float().log_softmax(dim=-1)}
+        summary = self._summarize(states, mask).float()
+        return {"scores": self.classifier(summary).float().log_softmax(dim=-1), "embedding": summary}
 
 
 class TextClassifierBlueprint(Blueprint):

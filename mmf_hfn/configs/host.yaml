@@ -2,6 +2,8 @@
 training:
   # Fill each training batch with posts of like length.
   group_by_length: false
+  # Seconds of training, after which the run validates and finishes as usual.
+  time_limit: null
   max_grad_l2_norm: null
   early_stop:
     # null takes the direction from the criteria.

@@ -10,9 +10,10 @@ from omegaconf import DictConfig
 from mmf_hfn.blueprints import Blueprint
 from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import Corpus, Split
+from mmf_hfn.corpora.unlabelled import LabelledOnly
 from mmf_hfn.datasets.dataset import PostDataset
 from mmf_hfn.errors import UserError
-from mmf_hfn.host.run.run_type import splits_used
+from mmf_hfn.host.run.run_type import splits_used, trains
 from mmf_hfn.models.base import BLUEPRINT_KEY, SentimentModel
 
 _SHARED_KEY = "mmf_hfn_shared_by_splits"
@@ -45,11 +46,17 @@ class CorpusBuilder(BaseDatasetBuilder):
         """
 
     def load(self, config: DictConfig, dataset_type: str = "train") -> PostDataset:
-        corpus = self.corpus(config)
-        blueprint = self._blueprint(corpus)
-        used = dataset_type in splits_used(registry.get("config").run_type)
-        dataset = PostDataset(self.name, config, Split(corpus, dataset_type), blueprint.inputs if used else {})
-        if used and dataset_type == "train":
+        run, blueprint = registry.get("config"), self._blueprint(self.corpus(config))
+        predicted = run.evaluation.predict and (dataset_type == "test" or not trains(run.run_type))
+        used, training = dataset_type in splits_used(run.run_type), dataset_type == "train"
+        corpus = blueprint.extended(self.corpus(config), blueprint.settings) if used else self.corpus(config)
+        if not (predicted or (training and blueprint.learns_without_labels)):
+            corpus = LabelledOnly(corpus)
+
+        inputs = blueprint.inputs if used else {}
+        dataset = PostDataset(self.name, config, Split(corpus, dataset_type), inputs, with_targets=not predicted)
+        if used and training:
+            dataset.weigh_classes(blueprint.settings.get("class_weights"))
             blueprint.learn_from(dataset.columns)
         return dataset
 
@@ -65,6 +72,7 @@ class CorpusBuilder(BaseDatasetBuilder):
                     f"The dataset {self.name} feeds subclasses of SentimentModel, and {run.model} is not one."
                 )
             shared["blueprint"] = model.make_blueprint(run, corpus.classes)
+            shared["blueprint"].table_columns = getattr(corpus, "table_columns", None)
         return shared["blueprint"]
 
     def _shared(self) -> dict[str, Any]:

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 from mmf.datasets.base_dataset import BaseDataset
 from omegaconf import DictConfig
 from torch import Tensor
 
 from mmf_hfn.corpora import Split
+from mmf_hfn.datasets.class_weights import class_weights
 from mmf_hfn.datasets.index import SplitIndex
 from mmf_hfn.features.inputs import Batch, Input
 from mmf_hfn.files import digest
@@ -17,24 +19,38 @@ from mmf_hfn.reports.scores import Confusion
 
 
 class PostDataset(BaseDataset):
-    """Gives `id` (a post's place in the split), `targets`, and the fields of each input."""
+    """Gives `id` (a post's place in the split), `targets`, any `weights`, and the fields of each input."""
 
-    def __init__(self, name: str, config: DictConfig, split: Split, inputs: Mapping[str, Input]) -> None:
+    def __init__(
+        self, name: str, config: DictConfig, split: Split, inputs: Mapping[str, Input], with_targets: bool = True
+    ) -> None:
         super().__init__(name, config, split.name)
         self.split = split
         self.index = SplitIndex(split)
         self.columns = {name: source.column(split) for name, source in inputs.items()}
+        self._with_targets = with_targets
+        self._class_weights: Tensor | None = None
+
+    def weigh_classes(self, setting: str | Mapping[Any, float] | None) -> None:
+        if setting is not None:
+            self._class_weights = torch.from_numpy(class_weights(setting, self.split.corpus.classes, self.index.labels))
 
     def __len__(self) -> int:
         return len(self.index.labels)
 
     def __getitem__(self, post: int) -> Batch:
-        return {name: field[0] for name, field in self.__getitems__([post]).items()}
+        return {
+            name: field[0] if isinstance(field, Tensor) else field for name, field in self.__getitems__([post]).items()
+        }
 
     def __getitems__(self, indices: Sequence[int]) -> Batch:
         """A finished batch, which passes through MMF's collator as it is."""
-        posts = torch.tensor(indices)
-        batch = {"id": posts, "targets": torch.from_numpy(self.index.labels)[posts].long()}
+        posts = torch.from_numpy(np.array(indices))
+        batch = {"id": posts}
+        if self._with_targets:
+            batch["targets"] = torch.from_numpy(self.index.labels.take(posts.numpy())).long()
+            if self._class_weights is not None:
+                batch["weights"] = self._class_weights[batch["targets"]]
         for column in self.columns.values():
             batch |= column.gather(posts)
         return batch

@@ -24,7 +24,9 @@ class SplitIndex:
             groups.append(NO_GROUP if post.group is None else numbers.setdefault(post.group, len(numbers)))
             content.update(f"{post.label} {len(post.text)} {post.text}".encode(errors="ignore"))
         if not labels:
-            raise UserError(f"The {split.name} split has no posts. Each of train, val and test needs at least one.")
+            raise UserError(
+                f"The {split.name} split has no labelled posts. Each of train, val and test needs at least one."
+            )
         self.labels = np.asarray(labels)
         self.groups = np.asarray(groups)
         self.group_names = list(numbers)

@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from mmf_hfn.features.encoder_folder import EncoderFolder
-from mmf_hfn.features.photos import UnusableImage, centre_square, open_photo
+from mmf_hfn.features.photos import Photo, UnusableImage, centre_square, open_photo
 
 _WEIGHTS = "model.safetensors"
 _TORCHVISION = "torchvision/"
@@ -35,7 +35,7 @@ class ImageEncoder(EncoderFolder):
             features = network.eval()(torch.zeros(1, 3, description["side"], description["side"]))
         return description | {"width": features.size(1)}
 
-    def read(self, file: Path) -> Tensor:
+    def read(self, file: Photo) -> Tensor:
         """The pixels (side, side, 3) that this encoder looks at, as bytes."""
         side, kept = self.description["side"], self.description["kept"]
         photo = open_photo(file, math.ceil(side / kept))
@@ -89,7 +89,9 @@ def _read_timm(source: str) -> tuple[nn.Module, dict[str, Any]]:
         name, config_file = f"hf-hub:{source}", Path(hf_hub_download(source, "config.json"))
     else:
         name = source.removeprefix("timm/")
-    network: Any = timm.create_model(name, pretrained=True, num_classes=0)
+    # timm reads OpenAI's CLIP weights from a pickle, unless it is pointed to their safetensors copy.
+    clip = {"hf_hub_filename": "open_clip_model.safetensors"} if not config_file and name.endswith(".openai") else None
+    network: Any = timm.create_model(name, pretrained=True, num_classes=0, pretrained_cfg_overlay=clip)
     data = resolve_model_data_config(network)
     return network, {
         "library": "timm",

@@ -1,13 +1,15 @@
 """A post's images as features, with the missing and broken ones masked and reported."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,11 +17,13 @@ from torch import Tensor
 
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
-from mmf_hfn.features.image_encoder import ImageEncoder, LoadedImageEncoder, read_ready_made
+from mmf_hfn.features.image_encoder import ImageEncoder, read_ready_made
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.features.photos import UnusableImage
+from mmf_hfn.features.pixels import Pixels
 from mmf_hfn.features.ragged import Ragged, take_rows
-from mmf_hfn.features.store import KEY, Encoded, FeatureStore, content_key
+from mmf_hfn.features.store import KEY, Encoded, FeatureStore
+from mmf_hfn.files import content_key
 from mmf_hfn.progress import log, progress_bar
 
 MAX_FILE_BYTES = 2**29
@@ -29,9 +33,9 @@ _EXAMPLES_SHOWN = 3
 
 
 class ImageColumn(Column):
-    """Args:
-    images: every post's images in turn, each with one row of features or, if unusable, none.
-    counts: how many of them each post has.
+    """`images` holds every post's images in turn, each as one row or, if unusable, none.
+
+    `counts` says how many of them each post has.
     """
 
     def __init__(self, images: Ragged, counts: Tensor) -> None:
@@ -46,13 +50,15 @@ class ImageColumn(Column):
         rows, mask = Ragged(lambda: self._rows.unsqueeze(1), self._firsts, self._counts).padded(posts)
         return {"image_features": take_rows(self._values(), rows.squeeze(-1), mask), "image_mask": mask}
 
-    def mean(self) -> Tensor:
-        """The mean (G,) of the usable images; zeros if there is none."""
+    def moments(self) -> tuple[Tensor, Tensor]:
+        """The mean and the variance (G,) of the usable images; zeros if there is none."""
         values = self._values()
-        total = torch.zeros(values.size(1), dtype=torch.float64)
-        for rows in self._rows.split(1024):
-            total += values.index_select(0, rows).sum(dim=0, dtype=torch.float32)
-        return (total / max(1, len(self._rows))).float()
+        sums = torch.zeros(2, values.size(1), dtype=torch.float64)
+        for rows in self._rows.split(256):
+            features = values.index_select(0, rows).double()
+            sums += torch.stack([features.sum(dim=0), features.square().sum(dim=0)])
+        mean, mean_square = sums / max(1, len(self._rows))
+        return mean.float(), (mean_square - mean.square()).clamp(min=0).float()
 
 
 @dataclass
@@ -62,7 +68,7 @@ class ImageFeatures(Input):
     With no encoder, images are `.npy` files of ready-made features, `width` wide.
     """
 
-    encoder: ImageEncoder | None
+    encoder: ImageEncoder | Pixels | None
     max_images: int
     dtype: torch.dtype
     workspace: Workspace
@@ -73,6 +79,31 @@ class ImageFeatures(Input):
             raise UserError(f"max_images must be 1 or more, not {self.max_images}.")
         if self.encoder:
             self.width = self.encoder.width
+        self._moments: tuple[Tensor, Tensor] | None = None
+
+    def learn_from(self, training: Column) -> None:
+        assert isinstance(training, ImageColumn)
+        mean, variance = training.moments()
+        # The floor keeps a feature that hardly varies in training from exploding afterwards.
+        self._moments = mean, (variance + (0.01 * variance.mean() or 1.0)).sqrt()
+
+    def moments(self) -> tuple[Tensor, Tensor]:
+        """The training images' mean and deviation, or placeholders that trained weights will replace."""
+        assert self.width, "the width of ready-made features is known once a split is read"
+        return self._moments or (torch.zeros(self.width), torch.ones(self.width))
+
+    def identity(self) -> dict[str, Any]:
+        return {"max_images": self.max_images, "image_encoder": self.encoder.digest if self.encoder else None}
+
+    def save_parts(self, folder: Path) -> dict[str, Any]:
+        source: Path | str | None = "pixels" if self.encoder else None
+        if isinstance(self.encoder, ImageEncoder):
+            self.encoder.copy_to(source := folder / "image_encoder")
+        return {"max_images": self.max_images, "image_encoder": source, "image_width": self.width}
+
+    def usable(self, post: Post) -> list[Path]:
+        """The images of `post` that fill its slots."""
+        return [file for file in self._files([post]) if isinstance(self._read(file), Tensor)]
 
     def column(self, split: Split) -> ImageColumn:
         counts = self._counts(split)
@@ -112,6 +143,8 @@ class ImageFeatures(Input):
         return torch.from_numpy(np.fromiter((min(len(post.images), self.max_images) for post in posts), np.int64))
 
     def _ready_made_width(self, split: Split) -> int:
+        if next(self._files(split), None) is None:
+            return 1  # a corpus of text alone
         widths: list[int] = []
         for file in self._files(split):
             with suppress(UnusableImage):
@@ -124,7 +157,7 @@ class ImageFeatures(Input):
 
     def _read(self, file: Path) -> Tensor | UnusableImage:
         try:
-            if file.is_file() and file.stat().st_size > MAX_FILE_BYTES:
+            if isinstance(file, Path) and os.path.isfile(file) and file.stat().st_size > MAX_FILE_BYTES:
                 raise UnusableImage(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
             return self.encoder.read(file) if self.encoder else read_ready_made(file, self.width)
         except UnusableImage as problem:
@@ -148,13 +181,13 @@ class ImageFeatures(Input):
             yield positions, rows
 
     def _problems(self, files: Iterable[Path]) -> dict[str, str]:
-        return {str(file): str(self._read(file)) for file in dict.fromkeys(files)}
+        return {name: str(self._read(file)) for name, file in {str(file): file for file in files}.items()}
 
     def _no_rows(self) -> Tensor:
         return torch.empty(0, self.width or 0, dtype=self.dtype if self.encoder else torch.float32)
 
     @cached_property
-    def _network(self) -> LoadedImageEncoder:
+    def _network(self) -> Callable[[Sequence[Tensor]], Tensor]:
         assert self.encoder
         return self.encoder.load(self.dtype, self.workspace.device)
 

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from mmf_hfn.corpora import Post, Split
 
-Batch = dict[str, Tensor]
+Batch = dict[str, Any]
+"""Named tensors with a row for each post, or objects that have `.to(device)`."""
 
 
 @dataclass(frozen=True)

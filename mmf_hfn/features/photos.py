@@ -6,15 +6,18 @@ from pathlib import Path
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+Photo = Path | Image.Image
 
 
 class UnusableImage(Exception):
     """Says why an image is masked."""
 
 
-def open_photo(file: Path, short_side: int) -> Image.Image:
+def open_photo(file: Photo, short_side: int) -> Image.Image:
     """An upright RGB image. A large JPEG is decoded small, but no smaller than `short_side`."""
     try:
+        if isinstance(file, Image.Image):
+            return _as_rgb(ImageOps.exif_transpose(file))
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as stored:
             stored.draft(None, (short_side, short_side))
             return _as_rgb(ImageOps.exif_transpose(stored))

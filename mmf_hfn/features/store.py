@@ -1,6 +1,5 @@
 """A memory-mapped store of encoder outputs, keyed by the content that was encoded."""
 
-import hashlib
 import mmap
 import os
 import shutil
@@ -22,17 +21,12 @@ from mmf_hfn.progress import progress_bar
 FORMAT_VERSION = 1
 KEY = np.dtype("S16")
 _RECORD = np.dtype([("key", KEY), ("start", "<i8"), ("length", "<i8")])
-_WINDOW = 2048
 _DISK_RESERVE = 4 * 2**30  # for the run's checkpoints and model folder
 
 Item = TypeVar("Item")
 Keys = NDArray[np.bytes_]
 Encoded = Iterator[tuple[Sequence[int], Sequence[Tensor]]]
 """Batches of (positions in the list that was given, the rows of each of those items)."""
-
-
-def content_key(content: bytes) -> bytes:
-    return hashlib.sha256(content).digest()[: KEY.itemsize]
 
 
 class FeatureStore:
@@ -66,25 +60,29 @@ class FeatureStore:
         existing = next(folder for folder in self.folder.absolute().parents if folder.exists())
         return not rows or rows * self._row_bytes + _DISK_RESERVE <= shutil.disk_usage(existing).free
 
-    def fetch(self, keys: Keys, items: Iterable[Item], encode: Callable[[list[Item]], Encoded], task: str) -> Ragged:
-        """The rows of each key, after encoding and storing those of `items` that are new."""
+    def fetch(
+        self, keys: Keys, items: Iterable[Item], encode: Callable[[list[Item]], Encoded], task: str, window: int = 2048
+    ) -> Ragged:
+        """The rows of each key, after encoding those of `items` that are new, `window` items at a time."""
         if self.pending(keys).any():
             with locked(self.folder):
-                self._fill(keys, items, encode, task)
+                self._fill(keys, items, encode, task, window)
         index = self._index()
         order = np.argsort(index["key"])
         found = index[order[np.searchsorted(index["key"], keys, sorter=order)]]
         self._mapped = None
         return Ragged(self._values, torch.from_numpy(found["start"].copy()), torch.from_numpy(found["length"].copy()))
 
-    def _fill(self, keys: Keys, items: Iterable[Item], encode: Callable[[list[Item]], Encoded], task: str) -> None:
+    def _fill(
+        self, keys: Keys, items: Iterable[Item], encode: Callable[[list[Item]], Encoded], task: str, size: int
+    ) -> None:
         end = self._cut_unnamed_tails()
         pending = self.pending(keys)
         # Windows are cut from all the items, not the pending ones, so that a resumed run forms
         # the same batches as an unbroken one, and so gives the same bits.
         entries = zip(keys, pending, items, strict=True)
         with progress_bar(task, int(pending.sum()), "") as bar:
-            while window := list(islice(entries, _WINDOW)):
+            while window := list(islice(entries, size)):
                 if new := [(key, item) for key, is_pending, item in window if is_pending]:
                     for positions, rows in encode([item for _, item in new]):
                         end = self._append([new[position][0] for position in positions], rows, end)

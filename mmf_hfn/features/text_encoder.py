@@ -94,6 +94,22 @@ class TextEncoder(EncoderFolder):
         blank = self.tokenizer.eos_token_id or 0
         return [torch.tensor([ids or [blank], segments or [0]], dtype=torch.int32).T for ids, segments in pairs]
 
+    def weighted_words(self, text: str, weights: Sequence[float], max_length: int) -> list[tuple[str, float | None]]:
+        """`text` in pieces: each word with the sum of its tokens' weights, and the rest with None."""
+        text = text.encode(errors="ignore").decode()
+        encoded = self.tokenizer(text, truncation=True, max_length=max_length)
+        totals: dict[int, float] = {}
+        for word, weight in zip(encoded.word_ids(), weights, strict=False):
+            if word is not None:
+                totals[word] = totals.get(word, 0.0) + weight
+        pieces: list[tuple[str, float | None]] = []
+        done = 0
+        for word, total in totals.items():
+            start, end = (max(done, place) for place in encoded.word_to_chars(word))
+            pieces += [(text[done:start], None), (text[start:end], total)]
+            done = end
+        return [piece for piece in [*pieces, (text[done:], None)] if piece[0]]
+
     def summarize(self, states: Tensor, mask: Tensor) -> Tensor:
         """T_CLS (B, D): the first token's state or, for an encoder with no such token, the mean."""
         return states[:, 0] if self.description["starts_with_cls"] else masked_mean(states.float(), mask)

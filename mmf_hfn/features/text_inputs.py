@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, islice
 
 import numpy as np
 import torch
@@ -12,8 +13,9 @@ from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.features.ragged import Ragged
-from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys, content_key
+from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.text_encoder import TextEncoder, TokenEncoder
+from mmf_hfn.files import content_key
 from mmf_hfn.progress import log
 
 _TOKENS_PER_BATCH = 2048
@@ -53,6 +55,14 @@ class Tokens(Input):
         recipe = (self.encoder.tokenizer_digest, self.max_length)
         store = FeatureStore(self.workspace.cache, "tokens", recipe, 2, torch.int32)
         return keys, TokenColumn(store.fetch(keys, split, self._tokenize, f"Tokenizing {split.name}"))
+
+    def count_cut(self, split: Split) -> int:
+        """How many texts are longer than `max_length`."""
+        full = compress(split, (self.column(split).lengths == self.max_length).tolist())
+        cut = 0
+        while texts := [post.text for post in islice(full, 1024)]:
+            cut += sum(len(tokens) > self.max_length for tokens in self.encoder.tokenize(texts, self.max_length + 1))
+        return cut
 
     def direct_column(self, posts: Sequence[Post]) -> TokenColumn:
         return TokenColumn(Ragged.of(self.encoder.tokenize([post.text for post in posts], self.max_length)))

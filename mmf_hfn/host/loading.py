@@ -7,7 +7,7 @@ import sys
 from mmf_hfn.host import aliases
 from mmf_hfn.host.patching import apply_mends
 
-_REGISTERING_PACKAGES = ("models", "losses", "metrics", "datasets")
+_REGISTERING_PACKAGES = ("models", "losses", "metrics", "optimizers", "datasets")
 
 
 def before_import(name: str) -> None:

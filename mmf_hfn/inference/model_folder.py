@@ -32,6 +32,7 @@ def save_model(blueprint: Blueprint, network: nn.Module, folder: Path) -> None:
             "written_by": f"mmf-hfn {__version__}",
             "model": blueprint.name,
             "classes": blueprint.classes,
+            "table_columns": blueprint.table_columns,
             "settings": {name: value for name, value in settings.items() if not isinstance(value, Path)},
             "parts": {name: value.name for name, value in settings.items() if isinstance(value, Path)},
         }
@@ -47,9 +48,10 @@ def load_model(folder: Path, device: torch.device, precision: str | None = None)
         if manifest["format_version"] > FORMAT_VERSION:
             raise UserError(f"{folder} was written by {manifest['written_by']}. Upgrade mmf-hfn to read it.")
         settings = manifest["settings"] | {name: _part(folder, part) for name, part in manifest["parts"].items()}
-        settings["precision"] = precision or settings["precision"]
+        settings |= {"precision": precision} if precision else {}
         blueprint_class = BLUEPRINTS[one_of("model", manifest["model"], BLUEPRINTS)]
         blueprint = blueprint_class(settings, manifest["classes"], Workspace(folder, device))
+        blueprint.table_columns = manifest["table_columns"]
         with torch.random.fork_rng(devices=[]):
             network = blueprint.network()
         weights = load_file(folder / _WEIGHTS)

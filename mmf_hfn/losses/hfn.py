@@ -14,7 +14,7 @@ class DecisionLoss(WeightedLoss):
 
     def unweighted(self, sample_list: Batch, model_output: Batch) -> Tensor:
         scores, decisions = (nn.functional.log_softmax(model_output[key], -1) for key in ("scores", "decisions"))
-        return decision_loss(scores, decisions, sample_list["targets"])
+        return decision_loss(scores, decisions, sample_list["targets"], sample_list.get("weights", 1.0))
 
 
 @registry.register_loss("hfn_similarity")

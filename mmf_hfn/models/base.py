@@ -11,7 +11,11 @@ from omegaconf import DictConfig, OmegaConf
 
 from mmf_hfn.blueprints import Blueprint
 from mmf_hfn.configs import config_file
+from mmf_hfn.corpora import Corpus
+from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import Batch, Workspace
+from mmf_hfn.host.run.checkpoint_file import read_checkpoint
+from mmf_hfn.host.run.folder import MODEL
 from mmf_hfn.inference.model_folder import save_model
 from mmf_hfn.memory import reuse_freed_memory
 
@@ -21,6 +25,35 @@ BLUEPRINT_KEY = "mmf_hfn_blueprint"
 
 def cache_folder(config: DictConfig) -> Path:
     return Path(config.env.cache_dir).expanduser().absolute() / "mmf_hfn"
+
+
+def run_workspace(config: DictConfig) -> Workspace:
+    return Workspace(cache_folder(config), torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+
+
+def run_corpus(config: DictConfig) -> Corpus:
+    builder = registry.get_builder_class(config.datasets)()
+    if not hasattr(builder, "corpus"):
+        raise UserError(
+            f"The model {config.model} needs a dataset built by CorpusBuilder, and {config.datasets} is not."
+        )
+    return builder.corpus(config.dataset_config[config.datasets])
+
+
+def part_of_checkpoint(checkpoint: Path, setting: str, exported_name: str) -> Path:
+    """What a checkpoint's run prepared before it trained: in the cache, or else in its `model/`."""
+    recorded = read_checkpoint(checkpoint).get("config", {})
+    cached = recorded.get("model_config", {}).get(recorded.get("model"), {}).get(setting)
+    if not cached:
+        raise UserError(
+            f"{checkpoint} comes from another kind of model: it has no {setting}. "
+            f"Load it with the settings of its own run: config={checkpoint.parent / 'config.yaml'}"
+        )
+    exported = checkpoint.absolute().parent / MODEL / exported_name
+    for part in (Path(cached), exported):
+        if part.exists():
+            return part
+    raise UserError(f"{checkpoint} needs its {setting}, which is neither at {exported} nor at {cached}.")
 
 
 class SentimentModel(BaseModel):
@@ -35,8 +68,7 @@ class SentimentModel(BaseModel):
         """`config` is the whole run's."""
         reuse_freed_memory()
         settings: Any = OmegaConf.to_container(config.model_config[config.model], resolve=True)
-        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        return cls.blueprint_class(settings, classes, Workspace(cache_folder(config), device))
+        return cls.blueprint_class(settings, classes, run_workspace(config))
 
     def build(self) -> None:
         self.blueprint: Blueprint = registry.get(BLUEPRINT_KEY)

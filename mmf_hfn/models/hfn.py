@@ -5,8 +5,8 @@ from mmf.common.registry import registry
 from omegaconf import DictConfig
 
 from mmf_hfn.blueprints.hfn import HfnBlueprint
-from mmf_hfn.models.base import SentimentModel
-from mmf_hfn.models.stage_one import encoder_of_checkpoint, fine_tuned_encoder
+from mmf_hfn.models.base import SentimentModel, part_of_checkpoint
+from mmf_hfn.models.stage_one import fine_tuned_encoder
 
 
 @registry.register_model("hfn")
@@ -18,9 +18,10 @@ class HybridFusionNetwork(SentimentModel):
         """Before the run starts: stage one, unless the weights to be loaded bring their encoder."""
         settings = config.model_config[config.model]
         settings.fine_tuned_encoder = None
-        if settings.text_training == "two_stage":
-            folder = encoder_of_checkpoint(checkpoint) if checkpoint else fine_tuned_encoder(config)
-            settings.fine_tuned_encoder = str(folder)
+        if settings.text_training == "two_stage" and checkpoint:
+            settings.fine_tuned_encoder = str(part_of_checkpoint(checkpoint, "fine_tuned_encoder", "text_encoder"))
+        elif settings.text_training == "two_stage":
+            settings.fine_tuned_encoder = str(fine_tuned_encoder(config))
 
     def get_optimizer_parameters(self, config: DictConfig) -> list[dict[str, Any]]:
         """Trained jointly, the text encoder keeps its own rate and decay: Table 2's would erase it."""

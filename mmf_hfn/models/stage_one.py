@@ -11,20 +11,18 @@ from mmf_hfn.blueprints.hfn import HfnBlueprint
 from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import SPLITS, Split
 from mmf_hfn.datasets.index import SplitIndex
-from mmf_hfn.errors import UserError
 from mmf_hfn.files import atomic, digest, locked, remove, writing
 from mmf_hfn.host.child import run_in_child
-from mmf_hfn.host.run.checkpoint_file import read_checkpoint
-from mmf_hfn.models.base import cache_folder
+from mmf_hfn.models.base import cache_folder, run_corpus
 from mmf_hfn.progress import log
 
 
 def fine_tuned_encoder(config: DictConfig) -> Path:
     """The folder of the text encoder, fine-tuned on this run's training split."""
-    corpus = registry.get_builder_class(config.datasets)().corpus(config.dataset_config[config.datasets])
+    corpus = run_corpus(config)
     indexes = {name: SplitIndex(Split(corpus, name)) for name in SPLITS}
     blueprint: HfnBlueprint = registry.get_model_class(config.model).make_blueprint(config, corpus.classes)
-    recipe = _recipe(blueprint)
+    recipe = _recipe(blueprint, config.training.time_limit)
     key = digest(
         [blueprint.classes, indexes["train"].fingerprint, indexes["val"].fingerprint],
         blueprint.text_encoder.digest,
@@ -44,31 +42,17 @@ def fine_tuned_encoder(config: DictConfig) -> Path:
     return folder / "model" / "text_encoder"
 
 
-def encoder_of_checkpoint(checkpoint: Path) -> Path:
-    """The fine-tuned encoder that a checkpoint of the second stage was trained on."""
-    recorded = read_checkpoint(checkpoint).get("config", {})
-    cached = recorded.get("model_config", {}).get(recorded.get("model"), {}).get("fine_tuned_encoder")
-    if not cached:
-        raise UserError(
-            f"{checkpoint} does not come from an hfn run in two stages. "
-            f"Load it with the settings of its own run: config={checkpoint.parent / 'config.yaml'}"
-        )
-    exported = checkpoint.absolute().parent / "model" / "text_encoder"
-    for folder in (Path(cached), exported):
-        if folder.is_dir():
-            return folder
-    raise UserError(f"{checkpoint} needs its fine-tuned text encoder, which is in neither {exported} nor {cached}.")
-
-
-def _recipe(blueprint: HfnBlueprint) -> Any:
+def _recipe(blueprint: HfnBlueprint, time_limit: float | None) -> Any:
     """Every setting that the fine-tuned weights depend on."""
     tuning = blueprint.settings["fine_tuning"]
     precision = str(blueprint.dtype).removeprefix("torch.")
-    chosen = {
+    chosen: dict[str, Any] = {
         "model_config": {"text_classifier": blueprint.chosen("max_length") | {"precision": precision}},
         "optimizer": {"params": {"lr": tuning["lr"], "weight_decay": tuning["weight_decay"]}},
         "training": {"max_epochs": tuning["epochs"], "batch_size": tuning["batch_size"], "seed": tuning["seed"]},
     }
+    if time_limit:
+        chosen["training"]["time_limit"] = time_limit
     return OmegaConf.to_container(OmegaConf.merge(load_yaml(config_file("models/text_classifier")), chosen))
 
 

@@ -22,6 +22,14 @@ class Confusion:
         return self.counts.sum(axis=1)
 
     @property
+    def precision(self) -> NDArray[np.float64]:
+        return self.counts.diagonal() / np.maximum(1, self.counts.sum(axis=0))
+
+    @property
+    def recall(self) -> NDArray[np.float64]:
+        return self.counts.diagonal() / np.maximum(1, self.support)
+
+    @property
     def f1(self) -> NDArray[np.float64]:
         return 2 * self.counts.diagonal() / np.maximum(1, self.support + self.counts.sum(axis=0))
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import compress
 
 import pytest
 from hypothesis import given
@@ -90,11 +91,11 @@ def test_missing_data_says_what_is_expected_and_who_publishes_it(tmp_path):
 
 @given(labels=st.lists(st.integers(0, 3), min_size=3, max_size=200), seed=st.integers(0, 9))
 def test_every_split_has_its_share_of_every_label(labels, seed):
-    splits = stratified_split(labels, {"test": 0.1, "val": 0.1}, seed)
-    assert set(splits) == set(SPLITS)
-    pairs = Counter(zip(labels, splits, strict=True))
+    masks = stratified_split(labels, {"test": 0.1, "val": 0.1}, seed)
+    assert all(mask.any() for mask in masks.values())
+    assert (sum(masks.values()) == 1).all()
     for label, count in Counter(labels).items():
-        assert abs(pairs[label, "test"] - count / 10) <= 2
+        assert abs(Counter(compress(labels, masks["test"]))[label] - count / 10) <= 2
 
 
 @pytest.mark.skipif(not SHARED_DATA.exists(), reason="needs the real corpus")

@@ -75,7 +75,7 @@ def test_broken_images_keep_their_row_and_are_masked_and_reported(images, tmp_pa
         assert "gone.jpg: the file is missing" in caplog.text
     direct = images.encode([Post("", "", (file,)) for file in (a, b, c)])["image_features"][:, 0]
     assert_close(real(batch, "image_features", "image_mask"), direct, atol=1e-4, rtol=0)
-    assert_close(images.column(Split(Listed(posts), "train")).mean(), direct.mean(dim=0), atol=1e-4, rtol=0)
+    assert_close(images.column(Split(Listed(posts), "train")).moments()[0], direct.mean(dim=0), atol=1e-4, rtol=0)
 
 
 def test_mostly_missing_images_are_an_error(images, tmp_path):

@@ -6,7 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmf_hfn.features.store import KEY, FeatureStore, content_key
+from mmf_hfn.features.store import KEY, FeatureStore
+from mmf_hfn.files import content_key
 
 
 class Encoder:

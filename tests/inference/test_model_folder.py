@@ -27,7 +27,9 @@ def test_the_format_is_version_1(finished):
         "written_by": "",
         "model": "hfn",
         "classes": ["negative", "neutral", "positive"],
+        "table_columns": None,
         "settings": {
+            "standardize_images": False,
             "heads": 4,
             "dropout": 0.1,
             "pooling": "max",

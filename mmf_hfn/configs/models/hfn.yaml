@@ -10,12 +10,16 @@ model_config:
     image_encoder: timm/vgg16.tv_in1k
     max_length: 256
     max_images: 4
+    # By the training images' mean and deviation. The paper uses the features as they are.
+    standardize_images: false
     heads: 12
     dropout: 0.6
     # Of the image features, before the image classifier: max or avg.
     pooling: max
     # The weight of the similarity loss.
     alpha: 0.1
+    # null, balanced, or a weight for each label.
+    class_weights: null
     # two_stage: fine-tune the text encoder alone, then freeze it. joint: train it with the rest.
     # frozen: use it as it is.
     text_training: two_stage

@@ -1,11 +1,9 @@
 """Mends to how `mmf_run` and `mmf_predict` start and end."""
 
-import errno
 import logging
 import random
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,7 @@ import torch
 from omegaconf.errors import OmegaConfBaseException
 from torch.multiprocessing import ProcessExitedException
 
-from mmf_hfn.errors import UserError
+from mmf_hfn.errors import plain_errors
 from mmf_hfn.host.patching import mend, wrap
 from mmf_hfn.host.run.prepare import prepare
 from mmf_hfn.host.run.processes import from_first_process
@@ -48,24 +46,10 @@ def errors_are_plain() -> None:
         @wrap(sys.modules["mmf_cli.run"], name)
         def _(original: Any, *args: Any, **kwargs: Any) -> None:
             show_messages()
-            with _plain_errors():
+            logging.raiseExceptions = False  # on a full disk, every log line would print a traceback
+            advice = "Interrupted. To continue, add checkpoint.resume=true to the same command."
+            with plain_errors(advice, OmegaConfBaseException, ProcessExitedException):
                 original(*args, **kwargs)
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    logging.raiseExceptions = False  # on a full disk, every log line would print a traceback
-    try:
-        yield
-    except (UserError, OmegaConfBaseException, ProcessExitedException) as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
-            raise
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        print("\nInterrupted. To continue, add checkpoint.resume=true to the same command.", file=sys.stderr)
-        sys.exit(130)
 
 
 @mend(after="mmf_cli.run")

@@ -7,6 +7,7 @@ from typing import Any
 
 from mmf.common.registry import registry
 from mmf.modules.metrics import Metrics
+from mmf.utils.checkpoint import Checkpoint
 
 from mmf_hfn.host.patching import mend, wrap
 from mmf_hfn.host.run.folder import MODEL
@@ -40,7 +41,7 @@ def leave_results_and_model() -> None:
     @wrap(Trainer, "load")
     def _(original: Any, trainer: Any) -> None:
         original(trainer)
-        trainer.latest_scores = {}
+        trainer.latest_scores, trainer.seconds_aside = {}, 0.0
         trainer.loaded_at = (time.perf_counter(), trainer.num_updates)
         if hasattr(loader_of(trainer, "test").dataset, "summarize"):
             trainer.metrics.required_params.update(("id", "scores", "targets"))
@@ -51,6 +52,14 @@ def leave_results_and_model() -> None:
         dataset = loader_of(trainer, report.dataset_type).dataset
         trainer.latest_scores[report.dataset_type] = split_scores(dataset, report, meter)
         return report, meter
+
+    for owner, name in ((Trainer, EVALUATE), (Checkpoint, "save"), (Checkpoint, "restore")):
+
+        @wrap(owner, name)
+        def _(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
+            started, result = time.perf_counter(), original(self, *args, **kwargs)
+            getattr(self, "trainer", self).seconds_aside += time.perf_counter() - started
+            return result
 
     @wrap(Trainer, "inference")
     def _(original: Any, trainer: Any) -> None:
@@ -70,6 +79,7 @@ def _training_summary(trainer: Any) -> dict[str, Any]:
         "updates": trainer.num_updates,
         "resumed_at_update": first_update,
         "seconds": round(time.perf_counter() - started, 3),
+        "seconds_validating_and_saving": round(trainer.seconds_aside, 3),
         "best_update": stopping.best_monitored_update,
         "selected_by": stopping.early_stop_criteria,
     }

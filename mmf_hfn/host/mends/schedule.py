@@ -1,16 +1,20 @@
 """Mends to how long a run trains, when it validates, and at what learning rate."""
 
 import math
+import time
 import warnings
 from typing import Any
 
 from mmf.utils.build import build_scheduler
 from mmf.utils.early_stopping import EarlyStopping
 from omegaconf import DictConfig, open_dict
+from torch import Tensor
 from torch.utils.data import IterableDataset
 
 from mmf_hfn.host.patching import Overlay, do_nothing, mend, wrap
+from mmf_hfn.host.run.processes import from_first_process
 from mmf_hfn.host.version import IS_MAIN, Trainer, loader_of
+from mmf_hfn.progress import log
 
 
 @mend()
@@ -45,6 +49,20 @@ def _count_in_updates(config: DictConfig, batches_per_epoch: int) -> None:
             params.num_training_steps = params.get("num_training_steps") or training.max_updates
             warmup = params.get("num_warmup_steps") or 0
             params.num_warmup_steps = int(warmup * params.num_training_steps if warmup < 1 else warmup)
+
+
+@mend()
+def stop_at_the_time_limit() -> None:
+    """MMF can bound a run only in updates, whose cost a user cannot know beforehand."""
+
+    @wrap(Trainer, "_backward")
+    def _(original: Any, trainer: Any, loss: Tensor) -> None:
+        if limit := trainer.config.training.time_limit:
+            deadline = vars(trainer).setdefault("deadline", time.monotonic() + limit)
+            if trainer.num_updates + 1 < trainer.max_updates and from_first_process(time.monotonic() > deadline):
+                log.info("The time limit is reached at update %d of %d", trainer.num_updates + 1, trainer.max_updates)
+                trainer.max_updates = trainer.num_updates + 1
+        original(trainer, loss)
 
 
 @mend()

@@ -43,10 +43,12 @@ def check_numbers(config: DictConfig) -> None:
         raise UserError("training.log_interval must be a whole number from 1 up, not null.")
     if training.seed is not None and not -1 <= training.seed < 2**32:
         raise UserError(f"training.seed must be from 0 to 2**32 - 1, or -1 for a random one, not {training.seed}.")
+    if training.time_limit is not None and not (type(training.time_limit) in (int, float) and training.time_limit > 0):
+        raise UserError(f"training.time_limit must be a number of seconds, not {training.time_limit!r}.")
     if training.clip_gradients and training.max_grad_l2_norm is None:
         raise UserError("training.clip_gradients needs training.max_grad_l2_norm.")
     processes = config.distributed.world_size
-    if training.batch_size % processes:
+    if (training.batch_size or 0) % processes:
         raise UserError(f"training.batch_size ({training.batch_size}) must be a multiple of the {processes} processes.")
     if training.device == "cpu" and torch.cuda.is_available():
         raise UserError("MMF ignores training.device=cpu. To stay off the GPU, set CUDA_VISIBLE_DEVICES to nothing.")

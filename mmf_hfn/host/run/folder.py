@@ -29,7 +29,10 @@ _FREE_ON_RESUME = (
     "evaluation.*",
     "*.store_text_states",
     *(f"training.{name}" for name in ("max_epochs", "max_updates", "*_interval", "log*", "tensorboard")),
-    *(f"training.{name}" for name in ("num_workers", "pin_memory", "early_stop.enabled", "early_stop.patience")),
+    *(
+        f"training.{name}"
+        for name in ("time_limit", "num_workers", "pin_memory", "early_stop.enabled", "early_stop.patience")
+    ),
 )
 
 

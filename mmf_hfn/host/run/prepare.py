@@ -38,9 +38,11 @@ def prepare(config: DictConfig, record: dict[str, Any], predicting: bool, held: 
     else:
         checkpoint = _weights_to_score(config, record)
         _settle_seed(config, {})
-    model = registry.get_model_class(config.model)
-    if hasattr(model, "prepare_run"):
-        model.prepare_run(config, checkpoint)
+    for part in (registry.get_builder_class(config.datasets), registry.get_model_class(config.model)):
+        if hasattr(part, "prepare_run"):
+            part.prepare_run(config, checkpoint)
+    if config.training.batch_size is None:
+        raise UserError(f"Set training.batch_size: {config.model} does not choose its own.")
 
 
 def _complete_run_type(config: DictConfig, predicting: bool) -> None:

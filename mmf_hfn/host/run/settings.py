@@ -12,6 +12,7 @@ _OPEN = (
     "scheduler.params.*",
     "checkpoint.pretrained_state_mapping.*",
     "model_config.*.losses.*.params*",
+    "model_config.*.optimizer_groups.*.*",
     "evaluation.metrics.*.params*",
     "evaluation.reporter.params.*",
     "multitasking.*",
@@ -19,7 +20,16 @@ _OPEN = (
     "training.wandb.*",
     "distributed.nccl*",
 )
-_NULLABLE = ("max_updates", "seed", "*_interval", "max_epochs", "image_encoder", "user_dir", "max_grad_l2_norm")
+_NULLABLE = (
+    "batch_size",
+    "max_updates",
+    "seed",
+    "*_interval",
+    "max_epochs",
+    "image_encoder",
+    "user_dir",
+    "max_grad_l2_norm",
+)
 _KINDS: tuple[tuple[type | tuple[type, ...], type | tuple[type, ...], str], ...] = (
     (bool, bool, "true or false"),
     (int, int, "a whole number"),

@@ -1,0 +1,153 @@
+"""CBOW-LR and CBOW-DA-LR with their vocabulary and images."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
+from mmf_hfn.corpora import Corpus, Post
+from mmf_hfn.corpora.unlabelled import WithUnlabelled
+from mmf_hfn.errors import UserError, one_of
+from mmf_hfn.features.image_encoder import ImageEncoder
+from mmf_hfn.features.image_inputs import ImageFeatures
+from mmf_hfn.features.inputs import Batch, Column, Workspace
+from mmf_hfn.features.pixels import Pixels
+from mmf_hfn.features.words.inputs import WordIds
+from mmf_hfn.features.words.scanner import scan
+from mmf_hfn.features.words.vocabulary import Vocabulary
+from mmf_hfn.nn.cbow.autoencoder import DenoisingAutoencoder
+from mmf_hfn.nn.cbow.costs import class_logits
+from mmf_hfn.nn.cbow.model import SCORINGS, CbowLr
+
+_OWN_LOSSES = {"cbow_sentiment", "cbow_semantic", "da_reconstruction"}
+_TEXT_SETTINGS = ("vector_size", "window", "overhang", "candidates", "word_pairs", "pair_buckets", "scoring")
+_IMAGE_SETTINGS = ("code_size", "corruption", "image_side", "precision")
+
+
+class CbowNetwork(nn.Module):
+    """The autoencoder's code, if there is one, joins every window's sum before the classifier."""
+
+    def __init__(self, cbow: CbowLr, autoencoder: DenoisingAutoencoder | None = None) -> None:
+        super().__init__()
+        self.cbow = cbow
+        self.autoencoder = autoencoder
+        if autoencoder:
+            self.code_classifier = nn.Linear(autoencoder.encoder.out_features, cbow.classifier.out_features, bias=False)
+            nn.init.zeros_(self.code_classifier.weight)
+
+    def forward(self, batch: Batch) -> Batch:
+        output, image_logits = {}, None
+        with torch.autocast(batch["words"].ids.device.type, enabled=False):  # long sums need float32
+            if self.autoencoder:
+                codes, cost = self.autoencoder(batch["image_features"], batch["image_mask"])
+                image_logits = self.code_classifier(codes)
+                output = {"codes": codes, "reconstruction_cost": cost}
+            return output | self.cbow(batch["words"], batch.get("targets"), image_logits, batch.get("weights"))
+
+
+class CbowLrBlueprint(Blueprint):
+    name = "cbow_lr"
+    learns_without_labels = True
+    posts_per_prediction = 8192
+
+    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
+        super().__init__(settings, classes, workspace)
+        self.vocabulary = Vocabulary.load(Path(settings["vocabulary"]))
+        self.inputs = {"text": WordIds(self.vocabulary, workspace)}
+        self.check(settings)
+
+    @classmethod
+    def check(cls, settings: Settings) -> None:
+        one_of("scoring", settings["scoring"], SCORINGS)
+        if not 0 <= settings.get("sentiment_weight", 0) <= 1:
+            raise UserError(f"sentiment_weight must be from 0 to 1, not {settings['sentiment_weight']}.")
+        with settings_checked(cls.name), torch.device("cpu"):  # its table of wrong words needs real counts
+            _cbow(settings, [1], 2)
+
+    @classmethod
+    def extended(cls, corpus: Corpus, settings: Settings) -> Corpus:
+        return WithUnlabelled(corpus, settings["unlabelled_text"], settings.get("unlabelled_images", ()))
+
+    def network(self) -> CbowNetwork:
+        return CbowNetwork(_cbow(self.settings, self.vocabulary.counts, len(self.classes)))
+
+    def identity(self) -> dict[str, Any]:
+        return self.chosen("window", "overhang", "word_pairs") | {"vocabulary": self.vocabulary.digest}
+
+    def save_parts(self, network: CbowNetwork, folder: Path) -> dict[str, Any]:
+        self.vocabulary.save(folder / "vocabulary.json")
+        return self.chosen(*_TEXT_SETTINGS) | {"vocabulary": folder / "vocabulary.json"}
+
+    def embed(self, network: CbowNetwork, batch: Batch) -> Tensor:
+        words = batch["words"]
+        means = nn.functional.embedding_bag(words.ids.long(), network.cbow.vectors.weight, words.offsets[:-1])
+        return torch.cat([means, network(batch)["codes"]], dim=1) if network.autoencoder else means
+
+    def evidence(
+        self, network: CbowNetwork, posts: Sequence[Post], batch: Batch, output: Batch
+    ) -> list[dict[str, Any]]:
+        """`words` pairs each word with its polarity for the predicted class, or None if it is unknown."""
+        scanned, best = scan([post.text for post in posts]), output["scores"].argmax(dim=1)
+        words = batch["words"]
+        polarities = iter(network.cbow.polarity(words).take_along_dim(best[words.posts(), None], dim=1)[:, 0].tolist())
+        found = []
+        for place in range(len(posts)):
+            spelt = map(scanned.spelling, range(*scanned.offsets[place : place + 2]))
+            found.append(
+                {"words": [(word, next(polarities) if word in self.vocabulary.ids else None) for word in spelt]}
+            )
+            if network.autoencoder and batch["image_mask"][place].any():
+                logits = class_logits(network.code_classifier(output["codes"][place]))
+                found[-1]["image_polarity"] = (logits - logits.mean())[best[place]].item()
+        return found
+
+
+class CbowDaLrBlueprint(CbowLrBlueprint):
+    name = "cbow_da_lr"
+    posts_per_prediction = 1024
+
+    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
+        super().__init__(settings, classes, workspace)
+        source, width = settings["image_encoder"], settings.get("image_width")
+        if source == "pixels":
+            self.images = ImageFeatures(Pixels(settings["image_side"]), settings["max_images"], torch.uint8, workspace)
+        else:
+            encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
+            self.images = ImageFeatures(encoder, settings["max_images"], self.dtype, workspace, width)
+        self.inputs["images"] = self.images
+
+    @classmethod
+    def check(cls, settings: Settings) -> None:
+        super().check(settings)
+        if not 1 <= settings["image_side"] <= 256:
+            raise UserError(f"image_side must be from 1 to 256, not {settings['image_side']}.")
+        with settings_checked(cls.name):
+            DenoisingAutoencoder(torch.zeros(1), torch.ones(1), settings["code_size"], settings["corruption"])
+
+    def learn_from(self, columns: Mapping[str, Column]) -> None:
+        self.images.learn_from(columns["images"])
+
+    def network(self) -> CbowNetwork:
+        autoencoder = DenoisingAutoencoder(*self.images.moments(), **self.chosen("code_size", "corruption"))
+        return CbowNetwork(super().network().cbow, autoencoder)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | self.images.identity()
+
+    def save_parts(self, network: CbowNetwork, folder: Path) -> dict[str, Any]:
+        settings = super().save_parts(network, folder) | self.chosen(*_IMAGE_SETTINGS)
+        return settings | self.images.save_parts(folder)
+
+
+def _cbow(settings: Settings, counts: Sequence[int], classes: int) -> CbowLr:
+    losses = {loss["type"] if isinstance(loss, Mapping) else loss for loss in settings.get("losses", ())}
+    return CbowLr(
+        torch.tensor(counts),
+        classes,
+        **{name: settings[name] for name in ("vector_size", "window", "overhang", "candidates", "scoring")},
+        pair_buckets=settings["pair_buckets"] if settings["word_pairs"] else 0,
+        fused=settings.get("fused", True) and losses <= _OWN_LOSSES,  # any other loss needs `scores`' gradient
+    )

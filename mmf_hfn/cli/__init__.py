@@ -1,0 +1,1 @@
+"""The `mmf_hfn` command."""

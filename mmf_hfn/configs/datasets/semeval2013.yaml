@@ -1,0 +1,3 @@
+dataset_config:
+  semeval2013:
+    data_dir: ${env.data_dir}/semeval2013

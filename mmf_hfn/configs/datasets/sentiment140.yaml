@@ -1,0 +1,6 @@
+dataset_config:
+  sentiment140:
+    data_dir: ${env.data_dir}/sentiment140
+    val_share: 0.05
+    test_share: 0.1
+    split_seed: 0

@@ -1,0 +1,40 @@
+# The paper's summary gives no settings: these are ours, chosen on validation data.
+includes:
+  - ../cbow.yaml
+
+model_config:
+  cbow_lr:
+    # The paper's λ: the sentiment cost's weight. The semantic cost gets 1 - λ.
+    sentiment_weight: 0.8
+    # The paper's Q, M (odd) and K.
+    vector_size: 100
+    window: 11
+    candidates: 6
+    # Let sentiment windows slide over a post's ends, so that its first and last words count in full.
+    overhang: true
+    # A post's score is its windows' mean log-odds (mean), or their vote.
+    scoring: mean
+    # Learn a logit for each pair of adjacent words too, in a hashed table.
+    word_pairs: false
+    pair_buckets: 2097152
+    min_count: 2
+    max_words: 250000
+    # Files with one text a line, which feed only the semantic cost.
+    unlabelled_text: []
+    # null, balanced, or a weight for each label.
+    class_weights: null
+    # false trains in plain PyTorch, as happens anyway on a GPU and with any other loss.
+    fused: true
+    # Filled in by the run.
+    vocabulary: null
+    # The parts that do not take optimizer.params. The first that a weight's name has applies.
+    optimizer_groups:
+      bias: {lr: 0.05, eps: 1.0e-10}
+      classifier: {lr: 0.02, eps: 1.0e-10}
+    losses:
+      - type: cbow_sentiment
+        params:
+          weight: ${model_config.cbow_lr.sentiment_weight}
+      - type: cbow_semantic
+        params:
+          sentiment_weight: ${model_config.cbow_lr.sentiment_weight}

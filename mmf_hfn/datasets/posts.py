@@ -1,0 +1,54 @@
+"""The `posts` dataset: a user's own table."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+from mmf.common.registry import registry
+from omegaconf import DictConfig
+
+from mmf_hfn.corpora import SPLITS, Corpus, Split
+from mmf_hfn.corpora.tables.corpus import TableCorpus
+from mmf_hfn.datasets.builder import CorpusBuilder
+from mmf_hfn.features.text_encoder import TextEncoder
+from mmf_hfn.features.text_inputs import Tokens
+from mmf_hfn.host.run.run_type import trains
+from mmf_hfn.models.base import run_corpus, run_workspace
+from mmf_hfn.progress import log
+from mmf_hfn.reports.table import figure, text_table
+
+
+@registry.register_builder("posts")
+class PostsBuilder(CorpusBuilder):
+    name = "posts"
+    reader = TableCorpus
+
+    @classmethod
+    def prepare_run(cls, config: DictConfig, checkpoint: Path | None) -> None:
+        """Show what was read, while there is still time to stop."""
+        table = config.dataset_config.posts
+        corpus = run_corpus(config)
+        if table.val and not table.test and trains(config.run_type):
+            config.run_type = "train_val"  # scores on `val` must not pass for scores on unseen posts
+        if trains(config.run_type) and config.distributed.rank == 0:
+            splits = SPLITS if "test" in config.run_type else SPLITS[:2]
+            counts = [_counts(corpus, split, config) for split in splits]
+            rows = [[name, *(figure(column[name]) for column in counts)] for name in counts[0]]
+            log.info("Read %s:\n%s\n", table.table, text_table([["", *splits], *rows]))
+
+
+def _counts(corpus: Corpus, name: str, config: DictConfig) -> dict[str, int]:
+    settings, posts = config.model_config[config.model], list(corpus.posts(name))
+    labels = Counter(post.label for post in posts)
+    counts = {"rows": len(posts)}
+    counts |= {f"  labelled {label}": labels[number] for number, label in enumerate(corpus.classes)}
+    counts["  with no label"] = labels[None]
+    if config.dataset_config.posts.images and (slots := settings.get("max_images")):
+        found = [os.path.isfile(file) for post in posts for file in post.images[:slots]]
+        counts |= {"images found": sum(found), "images missing": len(found) - sum(found)}
+        counts[f"images past a row's first {slots}"] = sum(len(post.images[slots:]) for post in posts)
+    if "text_encoder" in settings:
+        workspace = run_workspace(config)
+        tokens = Tokens(TextEncoder.obtain(settings.text_encoder, workspace.cache), settings.max_length, workspace)
+        counts[f"texts cut to {settings.max_length} tokens"] = tokens.count_cut(Split(corpus, name))
+    return counts

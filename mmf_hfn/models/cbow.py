@@ -1,0 +1,94 @@
+import math
+import threading
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmf.common.registry import registry
+from omegaconf import DictConfig
+
+from mmf_hfn.blueprints.cbow import CbowDaLrBlueprint, CbowLrBlueprint
+from mmf_hfn.corpora import Split
+from mmf_hfn.features.words.inputs import learnt_vocabulary
+from mmf_hfn.host.run.run_type import trains
+from mmf_hfn.models.base import SentimentModel, cache_folder, part_of_checkpoint, run_corpus
+from mmf_hfn.nn.cbow.model import CbowLr
+from mmf_hfn.nn.cbow.windows import Words
+from mmf_hfn.nn.row_adagrad import RowAdagrad
+from mmf_hfn.progress import log
+
+_WORDS_PER_BATCH = 60_000  # fewer, and the fixed cost of a step shows; more, and there are too few steps
+_BATCHES_PER_EPOCH = 20
+_POSTS_SAMPLED = 100_000
+_DAMPING = 0.5  # eps for a batch of one word
+
+
+@registry.register_model("cbow_lr")
+class CbowLrModel(SentimentModel):
+    blueprint_class: type[CbowLrBlueprint] = CbowLrBlueprint
+
+    @classmethod
+    def prepare_run(cls, config: DictConfig, checkpoint: Path | None) -> None:
+        """Before the run starts: the vocabulary, unless the weights to be loaded bring theirs."""
+        settings = config.model_config[config.model]
+        cls.blueprint_class.check(settings)
+        corpus = run_corpus(config)
+        training = Split(cls.blueprint_class.extended(corpus, settings) if trains(config.run_type) else corpus, "train")
+        _fit_to_corpus(config, training)
+        if checkpoint:
+            file = part_of_checkpoint(checkpoint, "vocabulary", "vocabulary.json")
+        else:
+            file = learnt_vocabulary(training, settings.min_count, settings.max_words, cache_folder(config))
+        settings.vocabulary = str(file)
+
+    def build(self) -> None:
+        super().build()
+        run = registry.get("config")
+        # Clipping, loss scaling, NCCL and most optimizers need dense gradients.
+        dense = run.training.clip_gradients or run.training.get("fp16") or self.blueprint.workspace.device.type != "cpu"
+        self.network.cbow.use_sparse_gradients(not dense and run.optimizer.type in ("row_adagrad", "SGD", "Adagrad"))
+        if self.network.cbow.fused and self.blueprint.workspace.device.type == "cpu" and not run.evaluation.predict:
+            _compile_kernels(self.config.vector_size)
+
+    def get_optimizer_parameters(self, config: DictConfig) -> list[dict[str, Any]]:
+        """A part that `optimizer_groups` names has its own settings."""
+        own = self.config.optimizer_groups
+        groups: dict[str | None, list[Any]] = {}
+        for name, weight in self.network.named_parameters():
+            groups.setdefault(next((part for part in own if part in name.split(".")), None), []).append(weight)
+        return [{"params": weights, **(own[part] if part else {})} for part, weights in groups.items()]
+
+
+@registry.register_model("cbow_da_lr")
+class CbowDaLrModel(CbowLrModel):
+    blueprint_class = CbowDaLrBlueprint
+
+
+def _fit_to_corpus(config: DictConfig, training: Split) -> None:
+    """Fill in the batch size and the optimizer's eps, where they are null.
+
+    The costs are means over a batch, so one word's gradient shrinks as the batch's words grow.
+    """
+    lengths = [len(post.text.split()) for post in islice(training, _POSTS_SAMPLED)]
+    words_per_post = max(1.0, sum(lengths) / max(1, len(lengths)))
+    if config.training.batch_size is None:
+        step = math.lcm(16, config.distributed.world_size)
+        posts = min(len(lengths) / _BATCHES_PER_EPOCH, _WORDS_PER_BATCH / words_per_post)
+        config.training.batch_size = step * max(1, round(posts / step))
+    if config.optimizer.type == "row_adagrad":
+        config.optimizer.params.setdefault("eps", _DAMPING / (config.training.batch_size * words_per_post))
+
+
+def _compile_kernels(vector_size: int) -> None:
+    """Take one step with a model of two words, so that the first update does not seem to hang."""
+    notice = threading.Timer(2, log.info, ["Compiling the kernels for this vector size. They are then cached."])
+    notice.start()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            tiny = CbowLr(torch.ones(2), 2, vector_size, window=3, candidates=2)
+            output = tiny(Words(torch.tensor([0, 1], dtype=torch.int32), torch.tensor([0, 2])), torch.tensor([0]))
+            output["sentiment_cost"].backward()
+            RowAdagrad(tiny.parameters()).step()
+    finally:
+        notice.cancel()

@@ -1,0 +1,48 @@
+"""A model's scores on a labelled table."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mmf_hfn.corpora import Post
+from mmf_hfn.errors import UserError
+from mmf_hfn.reports.scores import Confusion
+from mmf_hfn.reports.table import figure, text_table
+
+CALIBRATION_BINS = 15
+
+
+def evaluate(batches: Iterable[tuple[Sequence[Post], NDArray[np.float32]]], classes: Sequence[str]) -> dict[str, Any]:
+    """`calibration_error` is the mean gap between confidence and accuracy, over equal bins of confidence."""
+    counts = np.zeros((len(classes), len(classes)), np.int64)
+    gaps, unlabelled = np.zeros(CALIBRATION_BINS), 0
+    for posts, probabilities in batches:
+        labelled = [place for place, post in enumerate(posts) if post.label is not None]
+        unlabelled += len(posts) - len(labelled)
+        truth = np.array([posts[place].label for place in labelled], np.int64)
+        predicted, confidence = probabilities[labelled].argmax(axis=1), probabilities[labelled].max(axis=1)
+        counts += Confusion.of(truth, predicted, len(classes)).counts
+        bins = np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], confidence)
+        gaps += np.bincount(bins, confidence - (truth == predicted), CALIBRATION_BINS)
+    if not counts.any():
+        raise UserError("No row has a label, so there is nothing to score.")
+
+    confusion = Confusion(counts)
+    each = {name: getattr(confusion, name).tolist() for name in ("precision", "recall", "f1", "support")}
+    return confusion.summary() | {
+        "calibration_error": float(np.abs(gaps).sum() / counts.sum()),
+        "unlabelled": unlabelled,
+        "classes": {label: {name: each[name][place] for name in each} for place, label in enumerate(classes)},
+        "confusion_matrix": counts.tolist(),
+    }
+
+
+def evaluation_text(scores: dict[str, Any]) -> str:
+    classes = scores["classes"]
+    totals = [[name, figure(value)] for name, value in scores.items() if isinstance(value, int | float)]
+    each = [[label, *map(figure, values.values())] for label, values in classes.items()]
+    matrix = [[label, *map(figure, row)] for label, row in zip(classes, scores["confusion_matrix"], strict=True)]
+    tables = (totals, [["class", *next(iter(classes.values()))], *each], [["true \\ predicted", *classes], *matrix])
+    return "\n\n".join(map(text_table, tables))

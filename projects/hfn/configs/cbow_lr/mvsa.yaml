@@ -1,0 +1,5 @@
+# CBOW-LR on MVSA. Needs the corpus: see docs/data.md.
+#
+#   mmf_run config=projects/hfn/configs/cbow_lr/mvsa.yaml dataset_config.mvsa.data_dir=<folder>
+model: cbow_lr
+datasets: mvsa

@@ -1,0 +1,5 @@
+# CBOW-LR on your own table. `mmf_hfn train --model cbow_lr` runs this: see docs/tables.md.
+#
+#   mmf_run config=projects/hfn/configs/cbow_lr/posts.yaml dataset_config.posts.table=<file>
+model: cbow_lr
+datasets: posts
