@@ -96,7 +96,7 @@ def test_only_the_best_and_the_latest_are_kept_unless_asked(run, finished):
 
 
 @pytest.mark.mend("batches_follow_the_seed", "each_step_has_its_own_seed", "resume_the_learning_rate")
-@pytest.mark.parametrize("first_part", ["training.max_epochs=3", "training.max_updates=7"])
+@pytest.mark.parametrize("first_part", ["training.max_epochs=3", "training={max_epochs: null, max_updates: 7}"])
 def test_a_run_that_is_extended_equals_an_unbroken_one(run, first_part):
     options = [*QUICK, "training={lr_scheduler: true, lr_steps: [4, 18], lr_ratio: 0.5, max_epochs: 6}"]
     unbroken = run(options, folder="unbroken").succeeded()

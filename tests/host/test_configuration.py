@@ -8,6 +8,8 @@ from tests.support.command import QUICK, SMALL_DEMO, TOY
 @pytest.mark.mend("overrides_are_yaml")
 def test_overrides_mean_what_they_say(run):
     options = [
+        "training.tensorboard=true",
+        "training={tensorboard: true}",
         "training.tensorboard=false",
         "training.clip_gradients=true",
         "training.max_grad_l2_norm=1e-1",
@@ -26,7 +28,7 @@ def test_overrides_mean_what_they_say(run):
 
 
 def test_values_and_mmfs_older_spellings():
-    assert split_options(["dataset", "yelp", "a.b", "c=d"]) == {"datasets": "yelp", "a.b": "c=d"}
+    assert split_options(["dataset", "yelp", "a.b", "c=d"]) == [("datasets", "yelp"), ("a.b", "c=d")]
     assert [parse_value("k", text) for text in ("None", "null", "True", "false", "2e-5")] == [
         None,
         None,

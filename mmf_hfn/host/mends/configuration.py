@@ -20,6 +20,7 @@ from mmf_hfn.host.run.shipped import find_config, shipped_configs
 from mmf_hfn.host.version import IS_MAIN
 
 _LIMITS = ("training.max_updates", "training.max_epochs")
+_EARLY = ("config", "model", "datasets", "env.user_dir")  # needed before the defaults can be loaded
 
 
 @mend()
@@ -42,7 +43,7 @@ def config_alone_is_enough() -> None:
 
     @wrap(Configuration, "_build_opt_list")
     def _(original: Any, self: Any, options: list[str]) -> DictConfig:
-        given = {key: parse_value(key, text, "") for key, text in split_options(options).items() if key in _EARLY}
+        given = {key: parse_value(key, text, "") for key, text in split_options(options) if key in _EARLY}
         file = given.get("config") and str(Path(given["config"]).expanduser())
         written = configuration.load_yaml(file) if file else {}
         datasets = given.get("datasets") or written.get("datasets") or written.get("dataset")
@@ -75,9 +76,6 @@ def config_alone_is_enough() -> None:
             raise UserError(f"env.user_dir is {user_dir}, which does not exist.") from error
 
 
-_EARLY = ("config", "model", "datasets", "env.user_dir")
-
-
 @mend()
 def overrides_are_yaml() -> None:
     """MMF keeps `true` and `null` as text, drops mappings, and takes no notice of a misspelt key."""
@@ -100,14 +98,14 @@ def overrides_are_yaml() -> None:
 
 
 def _override(source: Any, config: DictConfig) -> None:
-    names, overrides = source._opts_config, split_options(source.args.opts)
+    names, overridden = source._opts_config, []
     config.pop("dataset", None)
     config.update(config=names.config, model=names.model, datasets=names.datasets)
-    for key, text in overrides.items():
+    for key, text in split_options(source.args.opts):
         if key not in ("config", "model", "datasets"):
             _check_in_use(key, config)
-            apply_override(config, key, text)
-    _keep_the_nearest_limit(config, overrides, source._user_config)
+            overridden += apply_override(config, key, text)
+    _keep_the_nearest_limit(config, overridden, source._user_config)
 
     written: Any = OmegaConf.to_container(config)
     defaults = source._build_default_config()
@@ -128,10 +126,10 @@ def _check_in_use(key: str, config: DictConfig) -> None:
         raise UserError(f"{key} would have no effect: this run uses {section}.{used}.")
 
 
-def _keep_the_nearest_limit(config: DictConfig, overrides: Mapping[str, str], file: Any) -> None:
+def _keep_the_nearest_limit(config: DictConfig, overridden: list[str], file: Any) -> None:
     """Of `max_updates` and `max_epochs`, the command line's outranks the file's, and that the default."""
     in_file = [key for key in _LIMITS if OmegaConf.select(OmegaConf.create(file), key) is not None]
-    on_command_line = [key for key in _LIMITS if key in overrides]
+    on_command_line = [key for key in _LIMITS if key in overridden]
     for named in (on_command_line, in_file):
         if chosen := [key for key in named if OmegaConf.select(config, key) is not None]:
             for key in set(_LIMITS) - set(chosen):

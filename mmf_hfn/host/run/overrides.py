@@ -9,19 +9,19 @@ from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from mmf_hfn.errors import UserError
-from mmf_hfn.host.run.settings import is_open, unknown_key
+from mmf_hfn.host.run.settings import is_open, leaves, unknown_key
 
 
-def split_options(options: Sequence[str] | None) -> dict[str, str]:
-    """`key=value ...`, or MMF's older `key value ...`. The last mention of a key wins."""
+def split_options(options: Sequence[str] | None) -> list[tuple[str, str]]:
+    """`key=value ...`, or MMF's older `key value ...`."""
     words = list(options or [])
-    pairs = {}
+    pairs = []
     old_style = bool(words) and not any("=" in key for key in words[::2]) and len(words) % 2 == 0
     for word in map("=".join, zip(words[::2], words[1::2], strict=True)) if old_style else words:
         key, equals, text = word.partition("=")
         if not equals or not key:
             raise UserError(f"Expected key=value, not '{word}'. Quote a value that has spaces.")
-        pairs["datasets" if key == "dataset" else key] = text
+        pairs.append(("datasets" if key == "dataset" else key, text))
     return pairs
 
 
@@ -37,10 +37,13 @@ def parse_value(key: str, text: str, current: object = None) -> Any:
         raise UserError(f"The value of {key} is not valid YAML: {text}") from error
 
 
-def apply_override(config: DictConfig, key: str, text: str) -> None:
+def apply_override(config: DictConfig, key: str, text: str) -> list[str]:
+    """Returns the keys that were set."""
     parent, last = _locate(config, key)
     present = isinstance(last, int) or last in parent.keys()  # noqa: SIM118  (`in` alone resolves the value)
-    _assign(config, key, parse_value(key, text, parent[last] if present else None))
+    value = parse_value(key, text, parent[last] if present else None)
+    _assign(config, key, value)
+    return [name for name, _ in leaves({key: value})]
 
 
 def _assign(config: DictConfig, key: str, value: Any) -> None:
