@@ -1,4 +1,4 @@
-"""The hybrid fusion network of Zhang, Li and Yin (2022), from encoded text and images onwards."""
+"""The hybrid fusion network, from encoded text and images onwards."""
 
 from collections.abc import Callable
 

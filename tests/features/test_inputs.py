@@ -1,6 +1,5 @@
 import os
 import shutil
-from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,17 +11,9 @@ from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.text_inputs import TextStates, Tokens
-from tests.support.corpora import write_photo
+from tests.support.corpora import Listed, write_photo
 
 TEXTS = [Post("", text) for text in ("cold soup", "", "the service was slow " * 20, "cold soup")]
-
-
-@dataclass
-class Listed:
-    items: list
-
-    def posts(self, split):
-        return iter(self.items)
 
 
 def gathered(source, posts):

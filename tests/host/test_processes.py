@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tests.support.command import QUICK, SCRIPTS, TOY, TWO_STAGES, assert_same_weights, run_script
+from tests.support.command import CBOW_DA, QUICK, SCRIPTS, TOY, TWO_STAGES, assert_same_weights, run_script
 
 # SGD, because Adam magnifies the rounding of a gradient that is nearly zero. 65 posts leave a last
 # batch of one, which one process has no share of.
@@ -48,3 +48,9 @@ def test_two_processes_stop_early_together(tmp_path):
     stop = ["evaluation.metrics=[constant]", "training.early_stop={enabled: true, patience: 2, criteria: constant}"]
     done = run_script([SCRIPTS / "mmf_run", *TOY, *stop, "distributed.world_size=2"], tmp_path, env=LOOPBACK)
     assert done.succeeded().results["training"]["updates"] == 8
+
+
+def test_sparse_gradients_cross_processes(tmp_path):
+    done = run_script([SCRIPTS / "mmf_run", *CBOW_DA, "distributed.world_size=2"], tmp_path, env=LOOPBACK).succeeded()
+    assert done.results["test"]["count"] == 81
+    assert done.checkpoint()["model"]["network.cbow.centres.weight"].abs().sum(dim=1).all()

@@ -141,3 +141,9 @@ def test_processes_share_each_batch_and_an_epoch_resumes_anywhere(posts, per_pro
 def test_grouping_fills_a_batch_with_like_lengths():
     lengths = [post % 4 for post in range(64)]
     assert all(len({lengths[post] for post in batch}) == 1 for batch in TrainingBatches(64, 8, 0, 0, 1, lengths))
+
+
+@pytest.mark.mend("stop_at_the_time_limit")
+def test_a_time_limit_ends_training_and_the_run_finishes(run):
+    training = run([*TOY, "training={max_updates: 3000, evaluation_interval: 3000, time_limit: 0.001}"])
+    assert training.succeeded().results["training"]["updates"] == training.checkpoint("best")["num_updates"] < 3000

@@ -15,6 +15,8 @@ from tests.support import command
 MODELS = {
     "hfn in two stages": [*command.TWO_STAGES, "model_config.hfn.precision=float32"],
     "hfn joint": [*command.QUICK, "model_config.hfn={text_training: joint, pooling: avg, precision: float32}"],
+    "cbow_lr": [*command.CBOW, "model_config.cbow_lr={word_pairs: true, pair_buckets: 999, scoring: vote}"],
+    "cbow_da_lr": command.CBOW_DA,
     "text_classifier": [*command.TEXT_ONLY, "model_config.text_classifier.precision=float32"],
 }
 
@@ -54,7 +56,8 @@ def test_a_post_scores_the_same_alone_and_in_a_batch(trained, posts):
 def test_every_parameter_gets_a_gradient(trained, posts):
     blueprint, network = load_model(trained.folder / "model", torch.device("cpu"))
     batch = {name: field for source in blueprint.inputs.values() for name, field in source.encode(posts[:8]).items()}
-    network(batch)["scores"][:, 0].sum().backward()
+    output = network(batch | {"targets": torch.tensor([post.label for post in posts[:8]])})
+    sum([output["scores"][:, 0].sum(), *(cost for name, cost in output.items() if name.endswith("_cost"))]).backward()
     assert [name for name, weight in network.named_parameters() if weight.grad is None] == []
     optimizer = trained.checkpoint()["optimizer"]
     assert len(optimizer["state"]) == sum(len(group["params"]) for group in optimizer["param_groups"])

@@ -101,6 +101,8 @@ def test_missing_photos_stop_the_run_before_fine_tuning(run, tmp_path):
     assert "fine-tuning" not in done.output
 
 
-@pytest.mark.parametrize("config", [name for name in shipped_configs() if "demo" not in name])
+@pytest.mark.parametrize(
+    "config", [name for name in shipped_configs() if not name.endswith(("demo.yaml", "posts.yaml"))]
+)
 def test_every_config_is_valid_and_says_where_its_data_goes(run, config):
     run([f"config={config}"]).refused("is missing", "data_dir must name a folder", "publish")

@@ -31,6 +31,8 @@ TWO_STAGES = ["config=projects/hfn/configs/demo.yaml", *SMALL_DEMO, "model_confi
 QUICK = ["config=projects/hfn/configs/demo.yaml", *SMALL_DEMO, "model_config.hfn.text_training=frozen"]
 """Five updates an epoch, the last on six posts."""
 TEXT_ONLY = ["config=projects/hfn/configs/text_classifier/demo.yaml", *SMALL_DEMO]
+CBOW = ["config=projects/hfn/configs/cbow_lr/demo.yaml", *SMALL_DEMO]
+CBOW_DA = ["config=projects/hfn/configs/cbow_da_lr/demo.yaml", *SMALL_DEMO]
 TOY = ["model=toy_linear", "dataset=toy", f"env.user_dir={Path(__file__).with_name('toy_parts')}"]
 
 _context = multiprocessing.get_context("forkserver")

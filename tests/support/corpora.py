@@ -2,11 +2,22 @@
 
 import json
 import random
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
 WORDS = ["soup", "was", "cold", "great", "service", "slow", "lovely", "noodles", "never", "again"]
+
+
+@dataclass
+class Listed:
+    """A corpus whose every split is `items`."""
+
+    items: list
+
+    def posts(self, split):
+        return iter(self.items)
 
 
 def sentence(generator):

@@ -1,4 +1,4 @@
-"""CBOW-LR and CBOW-DA-LR, by Baecchi, Uricchio, Bertini and Del Bimbo (2016).
+"""CBOW-LR and CBOW-DA-LR.
 
 Further shape letters:
 

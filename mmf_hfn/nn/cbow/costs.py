@@ -1,5 +1,7 @@
 """The two costs in plain PyTorch. `kernel.py` computes the same, faster, on a CPU."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -38,6 +40,8 @@ def semantic_cost(
 ) -> Tensor:
     """Negative sampling: from the mean of its neighbours, tell each word from K - 1 wrong ones.
 
+    Every logit starts from the prior odds, 1 to K - 1. Left to learn those, the vectors all turn the same way.
+
     Args:
         vectors, centres: (T, Q) each word's vector as a neighbour, and as the word to be told.
         wrong_ids, wrong: (sets, K - 1) the sampled words, and (sets, K - 1, Q) their vectors.
@@ -51,8 +55,9 @@ def semantic_cost(
     wrong_logits = (grouped @ wrong.mT).flatten(0, 1)[: len(contexts)]
     really_wrong = wrong_ids.repeat_interleave(WORDS_PER_NEGATIVE_SET, dim=0)[: len(contexts)] != words.ids.unsqueeze(1)
 
-    costs = functional.softplus(-(contexts * centres).sum(dim=1))
-    costs = costs + (functional.softplus(wrong_logits) * really_wrong).sum(dim=1)
+    prior = -math.log(wrong.size(1))
+    costs = functional.softplus(-(prior + (contexts * centres).sum(dim=1)))
+    costs = costs + (functional.softplus(prior + wrong_logits) * really_wrong).sum(dim=1)
     return (costs * (neighbours > 0)).sum() / (neighbours > 0).sum().clamp(min=1)
 
 

@@ -80,7 +80,8 @@ def for_width(width: int) -> SimpleNamespace:
             scores = np.empty((2 * longest + 1, post_logits.shape[1]), np.float32)
             totals[thread, 0], totals[thread, 2] = sentiment_of_posts(
                 offsets[first : last + 1], word_logits, post_logits[first:last], labels[first:last],
-                weights[first:last], size, overhang, means[first:last], word_gradients, post_gradients[first:last], scores,
+                weights[first:last], size, overhang, means[first:last], word_gradients, post_gradients[first:last],
+                scores,
             )  # fmt: skip
             work = np.empty((2, longest + 1, width), np.float32)
             errors = np.empty((longest, wrong_ids.shape[1] + 1), np.float32)

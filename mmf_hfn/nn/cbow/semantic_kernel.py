@@ -30,7 +30,7 @@ def semantics_of_posts(
             store(matrix, slot, zeros(width))
     totals, contexts = work[0], work[1]  # totals[t] is the sum of the rows before t
     store(totals, 0, zeros(width))
-    cost = 0.0
+    cost, prior = 0.0, np.float32(-math.log(wrong_ids.shape[1]))
     for post in range(len(offsets) - 1):
         start, length = offsets[post], offsets[post + 1] - offsets[post]
         if length < 2:
@@ -50,9 +50,10 @@ def semantics_of_posts(
             context = load(totals, right, width) - load(totals, left, width) - load(vectors, word, width)
             context = context * (ONE / np.float32(right - left - 1))
             store(contexts, t, context)
-            errors[t, 0] = -dot(context, load(centres, word, width))
+            errors[t, 0] = -(prior + dot(context, load(centres, word, width)))
             for k in range(len(wrong)):
-                errors[t, k + 1] = dot(context, load(centres, wrong[k], width)) if wrong[k] != word else _NEVER
+                logit = prior + dot(context, load(centres, wrong[k], width))
+                errors[t, k + 1] = logit if wrong[k] != word else _NEVER
 
         cost += _softplus_in_place(errors[:length].reshape(-1))
 
