@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
 import torch
 
 
@@ -18,21 +18,30 @@ import torch
 class Cost:
     seconds: float
     peak_megabytes: int
-    """Of anonymous memory, which leaves out the page cache. Linux only."""
+    """Of the command and its children. On Linux it leaves out the page cache."""
 
 
 def measure(program: str, arguments: list[str], cache: Path) -> Cost:
     command = [str(Path(sys.executable).with_name(program)), *arguments]
     started, peak = time.perf_counter(), 0
-    with subprocess.Popen(command, env=os.environ | {"MMF_CACHE_DIR": str(cache)}, stdout=sys.stderr) as process:
+    with psutil.Popen(command, env=os.environ | {"MMF_CACHE_DIR": str(cache)}, stdout=sys.stderr) as process:
         while process.poll() is None:
-            with suppress(OSError, IndexError):
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                peak = max(peak, int(status.partition("RssAnon:")[2].split()[0]))
-            time.sleep(0.05)
+            peak = max(peak, _kilobytes(process))
+            time.sleep(0.1)
     if process.returncode:
         sys.exit(f"{' '.join(command)} failed")
     return Cost(time.perf_counter() - started, peak // 1024)
+
+
+def _kilobytes(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        return sum(_anonymous(member) for member in (process, *process.children(recursive=True))) // 1024
+    return 0
+
+
+def _anonymous(process: psutil.Process) -> int:
+    memory = process.memory_info()
+    return memory.rss - getattr(memory, "shared", 0)
 
 
 def mmf_run(options: list[str], work: Path, name: str) -> tuple[dict[str, Any], Cost]:

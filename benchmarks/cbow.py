@@ -1,0 +1,147 @@
+"""The CBOW models against gensim and fastText, on the same tokens and threads, then the paper's claims.
+
+    python -m benchmarks.cbow SENTIMENT140_FOLDER MVSA_FOLDER
+
+The first folder has `negative.txt` and `positive.txt`.
+"""
+
+import json
+import random
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import fasttext
+import numpy as np
+import torch
+from gensim.models import KeyedVectors
+from sklearn.linear_model import LogisticRegression
+
+import mmf_hfn
+from benchmarks.cbow_claims import SEEDS, over_seeds, print_claims, spread
+from benchmarks.measure import machine, measure, mmf_run
+from mmf_hfn.corpora import Post
+from mmf_hfn.corpora.sentiment140 import Sentiment140
+from mmf_hfn.features.words.scanner import tokenize
+from mmf_hfn.reports.table import text_table
+
+THREADS = torch.get_num_threads()
+EPOCHS = 5
+
+
+def options(data: Path) -> list[str]:
+    return ["config=projects/hfn/configs/cbow_lr/sentiment140.yaml", f"dataset_config.sentiment140.data_dir={data}"]
+
+
+def tokenized(posts: Iterable[Post]) -> list[str]:
+    return [" ".join(tokenize(post.text)) for post in posts]
+
+
+def run_gensim(lines: list[str], mode: str, work: Path) -> tuple[float, float]:
+    """Words/s of training, and the whole command's seconds."""
+    (work / "tokens.txt").write_text("\n".join(lines) + "\n", "utf-8")
+    arguments = ["-m", "benchmarks.gensim_cbow", str(work / "tokens.txt"), mode, str(THREADS), str(work)]
+    cost = measure("python", arguments, work)
+    timing = json.loads((work / "gensim.json").read_text())
+    return timing["words"] / timing["seconds"], cost.seconds
+
+
+def training_speed(data: Path, name: str, work: Path) -> list[list[str]]:
+    results, cost = mmf_run(options(data), work, name)
+    counts = json.loads((work / name / "model/vocabulary.json").read_text("utf-8"))["counts"]
+    words, seconds = EPOCHS * sum(counts), results["training"]["seconds"]
+    lines = tokenized(Sentiment140(data).posts("train"))
+    rates = {f"gensim, from a {mode}": run_gensim(lines, mode, work) for mode in ("file", "list")}
+    best = max(rate for rate, _ in rates.values())
+    rates["mmf_run"] = words / (seconds - results["training"]["seconds_validating_and_saving"]), cost.seconds
+    rates["mmf_run, with validation and checkpoints"] = words / seconds, cost.seconds
+    return [
+        [f"{name}: {who}", f"{r / 1e6:.2f}", f"{r / best:.1f}x", f"{whole:.1f}"] for who, (r, whole) in rates.items()
+    ]
+
+
+def accuracy_and_prediction(data: Path, work: Path) -> None:
+    corpus = Sentiment140(data)
+    known = [*corpus.posts("train"), *corpus.posts("val")]  # the peers need no validation, and train on it too
+    test = list(corpus.posts("test"))
+    lines, test_lines, truth = tokenized(known), tokenized(test), np.array([post.label for post in test])
+
+    def train_fasttext(seed: int, pairs: bool) -> "fasttext.FastText._FastText":
+        examples = [f"__label__{post.label} {line}\n" for post, line in zip(known, lines, strict=True)]
+        random.Random(seed).shuffle(examples)
+        (work / "fasttext.txt").write_text("".join(examples), "utf-8")
+        return fasttext.train_supervised(str(work / "fasttext.txt"), wordNgrams=1 + pairs, thread=THREADS, verbose=0)
+
+    def fasttext_accuracy(seed: int, pairs: bool) -> float:
+        return np.mean([int(labels[0][-1]) for labels in train_fasttext(seed, pairs).predict(test_lines)[0]] == truth)
+
+    run_gensim(lines, "list", work)
+    vectors = KeyedVectors.load_word2vec_format(work / "gensim.bin", binary=True)
+    means = [
+        [vectors.get_mean_vector(t.split() or [""], pre_normalize=False) for t in part] for part in (lines, test_lines)
+    ]
+    regression = LogisticRegression(max_iter=1000).fit(means[0], [post.label for post in known])
+
+    rows = [["majority class", spread([np.bincount(truth).max() / len(truth)])]]
+    rows.append(["gensim, then logistic regression", spread([regression.score(means[1], truth)])])
+    for pairs, suffix in ((False, ""), (True, ", word pairs")):
+        rows.append([f"fastText{suffix}", spread([fasttext_accuracy(seed, pairs) for seed in SEEDS])])
+        rows.append(
+            [f"cbow_lr{suffix}", over_seeds([*options(data), f"model_config.cbow_lr.word_pairs={pairs}"], work)[0]]
+        )
+    rows.append(
+        ["cbow_lr, overhang=false", over_seeds([*options(data), "model_config.cbow_lr.overhang=false"], work)[0]]
+    )
+    print(text_table([["Sentiment140, held-out tenth", "accuracy"], *rows]), end="\n\n", flush=True)
+
+    texts, every_line = [post.text for post in known + test], lines + test_lines
+    ours, theirs = mmf_hfn.load(work / "usual/model"), train_fasttext(0, pairs=False)
+    rates = {
+        "fastText, given our tokens": len(texts) / _best_time(lambda: theirs.predict(every_line)),
+        "cbow_lr, from raw text": len(texts) / _best_time(lambda: ours.predict(texts)),
+    }
+    rows = [[who, f"{rate:,.0f}", f"{rate / next(iter(rates.values())):.1f}x"] for who, rate in rates.items()]
+    print(text_table([["prediction", "tweets/s", "ratio"], *rows]), end="\n\n", flush=True)
+
+
+def _best_time(call: Callable[[], object]) -> float:
+    times = []
+    for _ in range(3):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def large_corpus(data: Path, work: Path) -> None:
+    """Each copy of a tweet has its last word altered, so that the vocabulary grows as a real one would."""
+    tweets = [post.text for post in Sentiment140(data).posts("train")]
+    with (work / "large.txt").open("w", encoding="utf-8") as stream:
+        for copy in range(80):
+            stream.writelines(f"{tweet}{copy}\n" for tweet in tweets)
+    more = [f"model_config.cbow_lr.unlabelled_text=[{work / 'large.txt'}]", "training.max_epochs=1"]
+    _, cost = mmf_run([*options(data), *more], work, "large")
+    counts = json.loads((work / "large/model/vocabulary.json").read_text("utf-8"))["counts"]
+    print(
+        f"An epoch of {sum(counts):,} words, {len(counts):,} kinds: {cost.seconds:.0f} s, {cost.peak_megabytes:,} MB"
+    )
+
+
+def main(data: Path, mvsa: Path, work: Path) -> None:
+    (work / "ten").mkdir()
+    for file in data.glob("*tive.txt"):
+        (work / "ten" / file.name).write_bytes(10 * (file.read_bytes().rstrip() + b"\n"))
+    mmf_run(["config=projects/hfn/configs/cbow_lr/demo.yaml"], work, "compiled")  # once for each install
+    print(machine(), end="\n\n")
+    rows = [*training_speed(data, "usual", work), *training_speed(work / "ten", "tenfold", work)]
+    print(text_table([["training", "M words/s", "ratio", "whole command, s"], *rows]), end="\n\n", flush=True)
+    accuracy_and_prediction(data, work)
+    print_claims(options(data), data, mvsa, work)
+    large_corpus(data, work)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute(), Path(folder))
