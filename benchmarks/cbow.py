@@ -124,9 +124,7 @@ def large_corpus(data: Path, work: Path) -> None:
     more = [f"model_config.cbow_lr.unlabelled_text=[{work / 'large.txt'}]", "training.max_epochs=1"]
     _, cost = mmf_run([*options(data), *more], work, "large")
     counts = json.loads((work / "large/model/vocabulary.json").read_text("utf-8"))["counts"]
-    print(
-        f"An epoch of {sum(counts):,} words, {len(counts):,} kinds: {cost.seconds:.0f} s, {cost.peak_megabytes:,} MB"
-    )
+    print(f"An epoch of {sum(counts):,} words, {len(counts):,} kinds: {cost.seconds:.0f} s, {cost.peak_megabytes:,} MB")
 
 
 def main(data: Path, mvsa: Path, work: Path) -> None:

@@ -64,7 +64,7 @@ def print_claims(sentiment140_options: list[str], data: Path, mvsa: Path, work: 
     few = [
         f"dataset_config.posts.{name}={_write_table(posts, work / f'{name}.jsonl')}" for name, posts in parts.items()
     ]
-    for weight in (0.8, 0.05):
+    for weight in (0.5, 0.05):
         alone = [
             "config=projects/hfn/configs/cbow_lr/posts.yaml",
             *few,

@@ -93,7 +93,7 @@ class CbowLrBlueprint(Blueprint):
         scanned, best = scan([post.text for post in posts]), output["scores"].argmax(dim=1)
         words = batch["words"]
         polarities = iter(network.cbow.polarity(words).take_along_dim(best[words.posts(), None], dim=1)[:, 0].tolist())
-        found = []
+        found: list[dict[str, Any]] = []
         for place in range(len(posts)):
             spelt = map(scanned.spelling, range(*scanned.offsets[place : place + 2]))
             found.append(

@@ -102,10 +102,14 @@ class HfnBlueprint(Blueprint):
                     name: {"probabilities": dict(zip(self.classes, decision, strict=True)), "weight": weight}
                     for name, decision, weight in zip(CLASSIFIERS, decisions[place], weights[place], strict=True)
                 },
-                "attention": [  # a post with no photo is read through the mean image, here None
+                "attention": [
                     (image, self.text_encoder.weighted_words(post.text, shares, self.tokens.max_length))
-                    for image, shares in zip([*self.images.usable(post)] or [None], attention[place], strict=False)
+                    for image, shares in zip(self._queries(post), attention[place], strict=False)
                 ],
             }
             for place, post in enumerate(posts)
         ]
+
+    def _queries(self, post: Post) -> Sequence[Path | None]:
+        """A post with no photo is read through the mean image, here None."""
+        return self.images.usable(post) or (None,)

@@ -36,6 +36,7 @@ class Predictor:
 
     def __init__(self, folder: Path, device: torch.device, precision: str | None = None) -> None:
         self.folder = folder
+        self._network: Any
         self._blueprint, self._network = load_model(folder, device, precision)
         self._device = device
         self.classes = self._blueprint.classes

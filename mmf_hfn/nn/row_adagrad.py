@@ -40,7 +40,8 @@ def _update(weight: Tensor, gradient: Tensor, squares: Tensor, lr: float, eps: f
         rows, values = gradient._indices()[0].numpy(), gradient._values().contiguous().numpy()
         if not (rows[1:] > rows[:-1]).all():
             rows, values = _coalesced(rows, values, len(weight))
-        _update_rows(weight.detach().numpy(), rows, values, squares.numpy(), np.float32(lr), np.float32(eps))
+        norms = torch.from_numpy(values).norm(dim=1).numpy()
+        _update_rows(weight.detach().numpy(), rows, values, norms, squares.numpy(), np.float32(lr), np.float32(eps))
     else:
         matrix, change = weight.view(len(weight), -1), gradient.to_dense().reshape(len(weight), -1)
         squares += change.square().mean(dim=1)
@@ -48,12 +49,12 @@ def _update(weight: Tensor, gradient: Tensor, squares: Tensor, lr: float, eps: f
 
 
 @cached(parallel=True)
-def _update_rows(weight: Array, rows: Array, values: Array, squares: Array, lr: float, eps: float) -> None:
+def _update_rows(
+    weight: Array, rows: Array, values: Array, norms: Array, squares: Array, lr: float, eps: float
+) -> None:
     for slot in prange(len(rows)):
-        row, total = rows[slot], np.float32(0)
-        for q in range(values.shape[1]):
-            total += values[slot, q] * values[slot, q]
-        squares[row] += total / np.float32(values.shape[1])
+        row = rows[slot]
+        squares[row] += norms[slot] * norms[slot] / np.float32(values.shape[1])
         step = lr / (np.sqrt(squares[row]) + eps)
         for q in range(values.shape[1]):
             weight[row, q] -= step * values[slot, q]

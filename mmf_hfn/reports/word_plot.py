@@ -41,7 +41,9 @@ def plot_words(
     FigureCanvasAgg(figure)
     axes = figure.subplots()
     axes.set_axis_off()
-    dots = axes.scatter(*places.T, c=polarities[shown], cmap="coolwarm_r", vmin=-reach, vmax=reach, s=34)
+    dots = axes.scatter(
+        places[:, 0], places[:, 1], c=polarities[shown], cmap="coolwarm_r", vmin=-reach, vmax=reach, s=34
+    )
     figure.colorbar(dots, shrink=0.5).set_label(f"log-odds of {ends[1]} against {ends[0]}", parse_math=False)
     figure.draw_without_rendering()
     taken: list[Bbox] = []

@@ -17,6 +17,7 @@ def weights(done):
 
 
 def test_the_same_seed_gives_the_same_model_also_across_a_resume(run):
+    """On a new install, the first of these runs compiles the kernels and the others load them."""
     options = [*CBOW_DA, "dataset_config.hfn_demo.train_posts=3000", "training={batch_size: 1000, lr_scheduler: false}"]
     unbroken = weights(run(options, folder="unbroken"))
     run([*options, "training.max_epochs=1"]).succeeded()

@@ -5,7 +5,7 @@ includes:
 model_config:
   cbow_da_lr:
     # The paper's λ: the sentiment cost's weight. The semantic cost gets 1 - λ.
-    sentiment_weight: 0.8
+    sentiment_weight: 0.5
     # The paper's Q, M (odd) and K.
     vector_size: 100
     window: 11
@@ -42,6 +42,7 @@ model_config:
     optimizer_groups:
       code_classifier: {lr: 0.01, eps: 1.0e-10}
       autoencoder: {lr: 0.003, eps: 1.0e-10}
+      centres: {lr: 0.3, eps: 1.0e-7}
       bias: {lr: 0.05, eps: 1.0e-10}
       classifier: {lr: 0.02, eps: 1.0e-10}
     losses:

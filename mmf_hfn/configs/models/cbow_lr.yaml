@@ -5,7 +5,7 @@ includes:
 model_config:
   cbow_lr:
     # The paper's λ: the sentiment cost's weight. The semantic cost gets 1 - λ.
-    sentiment_weight: 0.8
+    sentiment_weight: 0.5
     # The paper's Q, M (odd) and K.
     vector_size: 100
     window: 11
@@ -29,6 +29,7 @@ model_config:
     vocabulary: null
     # The parts that do not take optimizer.params. The first that a weight's name has applies.
     optimizer_groups:
+      centres: {lr: 0.3, eps: 1.0e-7}
       bias: {lr: 0.05, eps: 1.0e-10}
       classifier: {lr: 0.02, eps: 1.0e-10}
     losses:

@@ -1,6 +1,5 @@
 """Mends to how MMF reads its config."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from mmf_hfn.nn.cbow.simd import FAST_MATH
 
 Array = NDArray[Any]
-ONE, ZERO = np.float32(1), np.float32(0)  # a plain 1.0 would turn the arithmetic into float64
+ONE: Any = np.float32(1)  # a plain 1.0 would turn the arithmetic into float64
+ZERO: Any = np.float32(0)
 _OPTIONS: dict[str, Any] = {"fastmath": set(FAST_MATH), "error_model": "numpy"}
 _SOURCES = zlib.crc32(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))))
 

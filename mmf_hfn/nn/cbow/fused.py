@@ -76,7 +76,7 @@ class FusedCosts(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, sentiment_weight: Tensor, semantic_weight: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        sentiment, semantic = np.float32(np.array([sentiment_weight.item(), semantic_weight.item()]) / ctx.counts)
+        sentiment, semantic = ([sentiment_weight.item(), semantic_weight.item()] / ctx.counts).astype(np.float32)
         word_errors = sentiment * ctx.word_errors
         row_errors, classifier = ctx.kernels.by_row(word_errors, ctx.ids, ctx.slots, ctx.table, ctx.vector_rows)
 

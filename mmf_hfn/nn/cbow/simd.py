@@ -14,8 +14,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-# Sums may be reordered, and products fused into them. NaN still propagates, so that it stops the run.
-FAST_MATH = ("reassoc", "contract", "nsz", "arcp")
+# Products may be fused into sums. NaN still propagates, so that it stops the run.
+# Free to reorder sums, Numba gives other bits in the run that compiles than in those that load its cache.
+FAST_MATH = ("contract", "nsz")
 _LANES = 16
 _FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
 
@@ -112,7 +113,7 @@ def dot(typing: Any, first: Row, second: Row) -> Any:
         for size, lanes in sums.items():
             kind, name = ir.FunctionType(_FLOAT, [_FLOAT, lanes.type]), f"llvm.vector.reduce.fadd.v{size}f32"
             add_lanes = cgutils.get_or_insert_function(builder.module, kind, name)
-            total = builder.call(add_lanes, [total, lanes], fastmath=FAST_MATH)
+            total = builder.call(add_lanes, [total, lanes], fastmath=("reassoc",))
         return total
 
     return types.float32(first, second), generate
