@@ -12,8 +12,8 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
-import fasttext
 import numpy as np
 import torch
 from gensim.models import KeyedVectors
@@ -21,6 +21,7 @@ from sklearn.linear_model import LogisticRegression
 
 import mmf_hfn
 from benchmarks.cbow_claims import SEEDS, over_seeds, print_claims, spread
+from benchmarks.fasttext_supervised import trained_fasttext
 from benchmarks.measure import machine, measure, mmf_run
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.sentiment140 import Sentiment140
@@ -68,11 +69,11 @@ def accuracy_and_prediction(data: Path, work: Path) -> None:
     test = list(corpus.posts("test"))
     lines, test_lines, truth = tokenized(known), tokenized(test), np.array([post.label for post in test])
 
-    def train_fasttext(seed: int, pairs: bool) -> "fasttext.FastText._FastText":
+    def train_fasttext(seed: int, pairs: bool) -> Any:
         examples = [f"__label__{post.label} {line}\n" for post, line in zip(known, lines, strict=True)]
         random.Random(seed).shuffle(examples)
         (work / "fasttext.txt").write_text("".join(examples), "utf-8")
-        return fasttext.train_supervised(str(work / "fasttext.txt"), wordNgrams=1 + pairs, thread=THREADS, verbose=0)
+        return trained_fasttext(work / "fasttext.txt", 1 + pairs, THREADS)
 
     def fasttext_accuracy(seed: int, pairs: bool) -> float:
         return np.mean([int(labels[0][-1]) for labels in train_fasttext(seed, pairs).predict(test_lines)[0]] == truth)

@@ -1,10 +1,8 @@
 """The CBOW paper's claims, each over five seeds. `cbow.py` runs this."""
 
 import json
-import multiprocessing
 import random
 import shutil
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,6 +10,7 @@ import numpy as np
 
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.sentiment140 import Sentiment140
+from mmf_hfn.host.forked import run_forked
 from mmf_hfn.reports.table import text_table
 
 SEEDS = range(1, 6)
@@ -23,23 +22,12 @@ def spread(accuracies: Sequence[float]) -> str:
     return f"{100 * np.mean(accuracies):.2f}{deviation}"
 
 
-def _run(options: list[str]) -> None:
-    from mmf_hfn.host.commands import run
-
-    sys.stdout = sys.stderr
-    run(options)
-
-
 def over_seeds(options: list[str], work: Path) -> list[str]:
-    """The test accuracy, and the majority class's. Runs are forked from a process that has imported MMF."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["mmf_hfn.host.commands"])
+    """The test accuracy, and the majority class's."""
     scores = []
     for seed in SEEDS:
         places = [f"env.save_dir={work / 'seed'}", f"env.cache_dir={work / 'cache'}"]
-        process = context.Process(target=_run, args=([*options, f"training.seed={seed}", *places],))
-        process.start()
-        process.join()
+        run_forked([*options, f"training.seed={seed}", *places])
         scores.append(json.loads((work / "seed/results.json").read_text())["test"])
         shutil.rmtree(work / "seed")
     return [spread([test["accuracy"] for test in scores]), spread([scores[0]["majority_accuracy"]])]

@@ -58,7 +58,7 @@ def plain(work: Path, updates: int) -> float:
         tokens, mask = batch["text_states"], batch["input_mask"]
         if short := TOKENS - mask.size(1):
             tokens, mask = functional.pad(tokens, (0, 0, 0, short)), functional.pad(mask, (0, short))
-        final, three = plain_decisions(network.hfn, tokens, mask, batch["image_features"])
+        final, three = plain_decisions(network.head, tokens, mask, batch["image_features"])
         if not network.training:  # the first batch shows that both compute the same
             torch.testing.assert_close(final, network(batch)["scores"].exp(), atol=1e-4, rtol=0)
             network.train()

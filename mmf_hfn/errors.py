@@ -14,9 +14,10 @@ class UserError(Exception):
 @contextmanager
 def plain_errors(interrupted: str, *also: type[Exception]) -> Iterator[None]:
     """End the process with one message, for a fault that its user can put right."""
+    expected: tuple[type[Exception], ...] = (UserError, *also)
     try:
         yield
-    except (UserError, *also) as error:
+    except expected as error:
         sys.exit(f"error: {error}")
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):

@@ -1,13 +1,23 @@
 """From a model's settings to its inputs and its network, for training and prediction alike."""
 
 from mmf_hfn.blueprints.base import Blueprint
+from mmf_hfn.blueprints.baselines import BiGruBlueprint, HanBlueprint, TfnBlueprint, VistaNetBlueprint
 from mmf_hfn.blueprints.cbow import CbowDaLrBlueprint, CbowLrBlueprint
 from mmf_hfn.blueprints.hfn import HfnBlueprint
 from mmf_hfn.blueprints.text_classifier import TextClassifierBlueprint
 
 BLUEPRINTS: dict[str, type[Blueprint]] = {
     blueprint.name: blueprint
-    for blueprint in (HfnBlueprint, TextClassifierBlueprint, CbowLrBlueprint, CbowDaLrBlueprint)
+    for blueprint in (
+        HfnBlueprint,
+        TextClassifierBlueprint,
+        CbowLrBlueprint,
+        CbowDaLrBlueprint,
+        TfnBlueprint,
+        BiGruBlueprint,
+        HanBlueprint,
+        VistaNetBlueprint,
+    )
 }
 """The blueprints that model folders can name. Add your own to load its folders."""
 

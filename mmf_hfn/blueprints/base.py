@@ -17,13 +17,11 @@ from mmf_hfn.nn.precision import PRECISIONS, compute_dtype
 Settings = Mapping[str, Any]
 
 
-class Blueprint(ABC):
-    """Built from `model_config.<name>` during a run, and from `model.json` afterwards."""
+class PostReader:
+    """What a dataset has to know of a model: the inputs to prepare for it."""
 
-    name: str
     inputs: dict[str, Input]
     learns_without_labels = False
-    posts_per_prediction = 128
     table_columns: dict[str, str] | None = None
     """The columns of the table that the model was trained on, if it was."""
 
@@ -39,8 +37,15 @@ class Blueprint(ABC):
         """`corpus`, with any further posts that the settings name to train on."""
         return corpus
 
-    def learn_from(self, columns: Mapping[str, Column]) -> None:  # noqa: B027
+    def learn_from(self, columns: Mapping[str, Column]) -> None:
         """Take what the network needs from the training split's columns, named as `inputs` are."""
+
+
+class Blueprint(PostReader, ABC):
+    """Built from `model_config.<name>` during a run, and from `model.json` afterwards."""
+
+    name: str
+    posts_per_prediction = 128
 
     @abstractmethod
     def network(self) -> Any:
@@ -56,6 +61,11 @@ class Blueprint(ABC):
 
         A setting that names something in the folder is a `Path`.
         """
+
+    def encode(self, posts: Sequence[Post]) -> Batch:
+        """A batch for the network, with no cache."""
+        fields = (field for source in self.inputs.values() for field in source.encode(posts).items())
+        return {name: value.to(self.workspace.device) for name, value in fields}
 
     def embed(self, network: Any, batch: Batch) -> Tensor:
         """A vector for each post."""

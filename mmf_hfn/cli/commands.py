@@ -52,6 +52,12 @@ def explain(model: str, table: str, out: str, encoding: str, **columns: Any) -> 
     log.info("Wrote %s%s", file, f": the first {shown:,} of {total:,} rows (see --limit)" if shown < total else "")
 
 
+def sweep(file: str, out: str | None, seeds: list[int] | None, overrides: list[str]) -> None:
+    from mmf_hfn.sweeps.running import run_sweep
+
+    run_sweep(file, Path(out).expanduser() if out else Path("sweeps", Path(file).stem), overrides, seeds)
+
+
 def export(model: str, kind: str, out: str | None) -> None:
     space = _load(model).words
     file = Path(out or {"word2vec": "vectors.txt", "word2vec-binary": "vectors.bin", "plot": "words.png"}[kind])

@@ -16,7 +16,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parsed, rest = parser.parse_known_args(argv)
     arguments = vars(parsed)
     command = arguments.pop("command")
-    if stray := [word for word in rest if command != "train" or word.startswith("-") or "=" not in word]:
+    takes_overrides = command in ("train", "sweep")
+    if stray := [word for word in rest if not takes_overrides or word.startswith("-") or "=" not in word]:
         parser.error(f"unrecognized arguments: {' '.join(stray)}")
 
     from mmf_hfn.cli import commands
@@ -24,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     show_messages()
     with plain_errors("Interrupted."):
-        getattr(commands, command)(**arguments, **({"overrides": rest} if command == "train" else {}))
+        getattr(commands, command)(**arguments, **({"overrides": rest} if takes_overrides else {}))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -63,6 +64,15 @@ def _parser() -> argparse.ArgumentParser:
     explain.add_argument("--out", default="why.html", metavar="FILE")
     explain.add_argument("--limit", type=_count, default=argparse.SUPPRESS, metavar="N", help="rows; default: 200")
 
+    sweep = commands.add_parser(
+        "sweep",
+        help="run configs over seeds and a grid, and write tables and a plot",
+        epilog="Any of MMF's settings may follow, as key=value. Each applies to the runs that use it.",
+    )
+    sweep.add_argument("file", help="such as projects/hfn/sweeps/table8.yaml")
+    sweep.add_argument("--out", metavar="FOLDER", help="default: sweeps/<the file's name>")
+    sweep.add_argument("--seeds", type=_seeds, metavar="N,N,...", help="default: the file's")
+
     export = commands.add_parser("export", help="write a CBOW model's word vectors, or a plot of them")
     export.add_argument("model", help="the model/ folder of a run")
     export.add_argument("--format", default="word2vec", choices=("word2vec", "word2vec-binary", "plot"), dest="kind")
@@ -98,6 +108,12 @@ def _count(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not '{text}'")
     return int(text)
+
+
+def _seeds(text: str) -> list[int]:
+    if not re.fullmatch(r"\d+(,\d+)*", text):
+        raise argparse.ArgumentTypeError(f"expected whole numbers such as 1,2,3, not '{text}'")
+    return [*map(int, text.split(","))]
 
 
 def _class_weights(text: str) -> str | dict[str, float]:

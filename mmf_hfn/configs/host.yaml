@@ -22,3 +22,14 @@ checkpoint:
   max_to_keep: 0
   # These would describe MMF's checkout, not the user's.
   save_git_details: false
+
+# What the plugin's datasets give to a model that is not one of its own, such as MMF's baselines.
+post_inputs:
+  # A Hugging Face name or folder. MMF's baselines load its weights too.
+  text_encoder: google-bert/bert-base-uncased
+  # It stays frozen. null is for a corpus that brings ready-made features.
+  image_encoder: timm/resnet50.a1_in1k
+  max_length: 256
+  # Image slots. Those that a post leaves empty hold zeros.
+  max_images: 1
+  precision: auto

@@ -1,20 +1,22 @@
 """The adapter between a corpus and MMF."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from mmf.common.registry import registry
 from mmf.datasets.base_dataset_builder import BaseDatasetBuilder
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
-from mmf_hfn.blueprints import Blueprint
+from mmf_hfn.blueprints.base import PostReader
+from mmf_hfn.blueprints.plain_inputs import PlainInputs
 from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import Corpus, Split
 from mmf_hfn.corpora.unlabelled import LabelledOnly
 from mmf_hfn.datasets.dataset import PostDataset
-from mmf_hfn.errors import UserError
+from mmf_hfn.host import baselines
 from mmf_hfn.host.run.run_type import splits_used, trains
-from mmf_hfn.models.base import BLUEPRINT_KEY, SentimentModel
+from mmf_hfn.models.base import BLUEPRINT_KEY, SentimentModel, run_corpus, run_workspace
 
 _SHARED_KEY = "mmf_hfn_shared_by_splits"
 
@@ -31,6 +33,17 @@ class CorpusBuilder(BaseDatasetBuilder):
     @classmethod
     def config_path(cls) -> str:
         return config_file(f"datasets/{cls.name}")
+
+    @classmethod
+    def prepare_run(cls, config: DictConfig, checkpoint: Path | None) -> None:
+        if config.model in baselines.READS:
+            corpus = run_corpus(config)
+
+            def image_width() -> int:
+                images = _plain_inputs(config, corpus).images
+                return images.width or images.ready_made_width(Split(corpus, "train"))
+
+            baselines.complete_settings(config, len(corpus.classes), image_width)
 
     def corpus(self, config: Any) -> Corpus:
         """The run's corpus, opened once although MMF makes a builder for each split."""
@@ -62,16 +75,14 @@ class CorpusBuilder(BaseDatasetBuilder):
 
     def update_registry_for_model(self, config: DictConfig) -> None:
         registry.register(BLUEPRINT_KEY, self._blueprint(self.corpus(config)))
+        registry.register(f"{self.name}_num_final_outputs", len(self.corpus(config).classes))
 
-    def _blueprint(self, corpus: Corpus) -> Blueprint:
+    def _blueprint(self, corpus: Corpus) -> PostReader:
         shared, run = self._shared(), registry.get("config")
         if "blueprint" not in shared:
             model = registry.get_model_class(run.model)
-            if not issubclass(model, SentimentModel):
-                raise UserError(
-                    f"The dataset {self.name} feeds subclasses of SentimentModel, and {run.model} is not one."
-                )
-            shared["blueprint"] = model.make_blueprint(run, corpus.classes)
+            ours = issubclass(model, SentimentModel)
+            shared["blueprint"] = model.make_blueprint(run, corpus.classes) if ours else _plain_inputs(run, corpus)
             shared["blueprint"].table_columns = getattr(corpus, "table_columns", None)
         return shared["blueprint"]
 
@@ -82,3 +93,9 @@ class CorpusBuilder(BaseDatasetBuilder):
             shared = {"run": run}
             registry.register(_SHARED_KEY, shared)
         return shared
+
+
+def _plain_inputs(config: DictConfig, corpus: Corpus) -> PlainInputs:
+    settings: Any = OmegaConf.to_container(config.post_inputs, resolve=True)
+    reads = baselines.READS.get(config.model, ("images", "text"))
+    return PlainInputs(settings, corpus.classes, run_workspace(config), reads)

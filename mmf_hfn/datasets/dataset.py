@@ -19,7 +19,7 @@ from mmf_hfn.reports.scores import Confusion
 
 
 class PostDataset(BaseDataset):
-    """Gives `id` (a post's place in the split), `targets`, any `weights`, and the fields of each input."""
+    """Gives `id` (a post's place in the split), `targets`, any `weights` and `intensities`, and each input's fields."""
 
     def __init__(
         self, name: str, config: DictConfig, split: Split, inputs: Mapping[str, Input], with_targets: bool = True
@@ -51,6 +51,8 @@ class PostDataset(BaseDataset):
             batch["targets"] = torch.from_numpy(self.index.labels.take(posts.numpy())).long()
             if self._class_weights is not None:
                 batch["weights"] = self._class_weights[batch["targets"]]
+            if self.index.intensities is not None:
+                batch["intensities"] = torch.from_numpy(self.index.intensities.take(posts.numpy()))
         for column in self.columns.values():
             batch |= column.gather(posts)
         return batch

@@ -13,7 +13,7 @@ from mmf_hfn.datasets.builder import CorpusBuilder
 from mmf_hfn.features.text_encoder import TextEncoder
 from mmf_hfn.features.text_inputs import Tokens
 from mmf_hfn.host.run.run_type import trains
-from mmf_hfn.models.base import run_corpus, run_workspace
+from mmf_hfn.models.base import SentimentModel, run_corpus, run_workspace
 from mmf_hfn.progress import log
 from mmf_hfn.reports.table import figure, text_table
 
@@ -26,6 +26,7 @@ class PostsBuilder(CorpusBuilder):
     @classmethod
     def prepare_run(cls, config: DictConfig, checkpoint: Path | None) -> None:
         """Show what was read, while there is still time to stop."""
+        super().prepare_run(config, checkpoint)
         table = config.dataset_config.posts
         corpus = run_corpus(config)
         if table.val and not table.test and trains(config.run_type):
@@ -38,13 +39,14 @@ class PostsBuilder(CorpusBuilder):
 
 
 def _counts(corpus: Corpus, name: str, config: DictConfig) -> dict[str, int]:
-    settings, posts = config.model_config[config.model], list(corpus.posts(name))
+    ours = issubclass(registry.get_model_class(config.model), SentimentModel)
+    settings, posts = config.model_config[config.model] if ours else config.post_inputs, list(corpus.posts(name))
     labels = Counter(post.label for post in posts)
     counts = {"rows": len(posts)}
     counts |= {f"  labelled {label}": labels[number] for number, label in enumerate(corpus.classes)}
     counts["  with no label"] = labels[None]
     if config.dataset_config.posts.images and (slots := settings.get("max_images")):
-        found = [os.path.isfile(file) for post in posts for file in post.images[:slots]]
+        found = [os.path.isfile(str(file)) for post in posts for file in post.images[:slots]]
         counts |= {"images found": sum(found), "images missing": len(found) - sum(found)}
         counts[f"images past a row's first {slots}"] = sum(len(post.images[slots:]) for post in posts)
     if "text_encoder" in settings:

@@ -30,15 +30,15 @@ class EncoderFolder(ABC):
 
     @classmethod
     def obtain(cls, source: str, cache: Path) -> Self:
-        """The encoder at a local folder or with a published name, which is imported on first use."""
+        """The encoder at a local path or with a published name, which is imported on first use."""
         local = Path(source).expanduser()
         if (local / DESCRIPTION).is_file():
             return cls(local)
-        if local.is_dir():
+        if local.exists():
             source = str(local)
-            key = digest_files(file for file in local.iterdir() if file.is_file())
-        elif local.is_absolute() or source.startswith("."):
-            raise UserError(f"The {cls.kind}'s folder {local} does not exist.")
+            key = digest_files(file for file in (local.iterdir() if local.is_dir() else [local]) if file.is_file())
+        elif local.is_absolute() or source.startswith(".") or local.suffix in (".txt", ".vec"):
+            raise UserError(f"The {cls.kind} {local} does not exist.")
         else:
             key = digest(source)
         folder = cache / "encoders" / f"{cls.kind.replace(' ', '_')}-{key}"
@@ -55,6 +55,8 @@ class EncoderFolder(ABC):
             draft.mkdir()
             try:
                 parts = cls._read_source(source)
+            except UserError:
+                raise
             except Exception as error:  # each library has its own types for a wrong name or no network
                 cause = str(error).strip().partition("\n")[0]
                 raise UserError(f"Could not load the {cls.kind} '{source}': {cause}") from error

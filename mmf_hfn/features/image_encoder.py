@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from mmf_hfn.corpora.post import Features, Image
 from mmf_hfn.features.encoder_folder import EncoderFolder
 from mmf_hfn.features.photos import Photo, UnusableImage, centre_square, open_photo
 
@@ -62,10 +63,11 @@ class LoadedImageEncoder:
         return self._network(batch.to(self._dtype).permute(0, 3, 1, 2)).cpu()
 
 
-def read_ready_made(file: Path, width: int | None = None) -> Tensor:
-    """The features (G,) in a `.npy` file, as they are."""
+def read_ready_made(image: Image, width: int | None = None) -> Tensor:
+    """The features (G,) of a `.npy` file or of `Features`, as they are."""
     try:
-        features = np.load(file, mmap_mode="r", allow_pickle=False).astype(np.float32).ravel()
+        stored = image.values if isinstance(image, Features) else np.load(image, mmap_mode="r", allow_pickle=False)
+        features = stored.astype(np.float32).ravel()
     except FileNotFoundError:
         raise UnusableImage("the file is missing") from None
     except (OSError, ValueError, EOFError, AttributeError, TypeError):

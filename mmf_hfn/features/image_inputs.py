@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 
 from mmf_hfn.corpora import Post, Split
+from mmf_hfn.corpora.post import Features, Image
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.image_encoder import ImageEncoder, read_ready_made
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
@@ -101,7 +102,7 @@ class ImageFeatures(Input):
             self.encoder.copy_to(source := folder / "image_encoder")
         return {"max_images": self.max_images, "image_encoder": source, "image_width": self.width}
 
-    def usable(self, post: Post) -> list[Path]:
+    def usable(self, post: Post) -> list[Image]:
         """The images of `post` that fill its slots."""
         return [file for file in self._files([post]) if isinstance(self._read(file), Tensor)]
 
@@ -109,7 +110,7 @@ class ImageFeatures(Input):
         counts = self._counts(split)
         with progress_bar(f"Reading {split.name} images", int(counts.sum()), "", iterable=self._files(split)) as files:
             keys = np.fromiter(map(_file_key, files), KEY)
-        self.width = self.width or self._ready_made_width(split)
+        self.width = self.width or self.ready_made_width(split)
         recipe, dtype = (self.encoder.digest, self.dtype) if self.encoder else ("ready-made", torch.float32)
         store = FeatureStore(self.workspace.cache, "images", recipe, self.width, dtype)
         keyed_files = zip(keys, self._files(split), strict=True)
@@ -136,13 +137,13 @@ class ImageFeatures(Input):
         counts = torch.cat([self._counts(posts), torch.ones(1, dtype=torch.long)])  # a spare item: never none
         return ImageColumn(Ragged.of([*rows, self._no_rows()]), counts).gather(torch.arange(len(posts)))
 
-    def _files(self, posts: Iterable[Post]) -> Iterator[Path]:
+    def _files(self, posts: Iterable[Post]) -> Iterator[Image]:
         return (file for post in posts for file in post.images[: self.max_images])
 
     def _counts(self, posts: Iterable[Post]) -> Tensor:
         return torch.from_numpy(np.fromiter((min(len(post.images), self.max_images) for post in posts), np.int64))
 
-    def _ready_made_width(self, split: Split) -> int:
+    def ready_made_width(self, split: Split) -> int:
         if next(self._files(split), None) is None:
             return 1  # a corpus of text alone
         widths: list[int] = []
@@ -155,15 +156,19 @@ class ImageFeatures(Input):
             raise UserError(f"The {split.name} split has no .npy features. To read photos, set an image_encoder.")
         return max(widths, key=widths.count)
 
-    def _read(self, file: Path) -> Tensor | UnusableImage:
+    def _read(self, file: Image) -> Tensor | UnusableImage:
         try:
             if isinstance(file, Path) and os.path.isfile(file) and file.stat().st_size > MAX_FILE_BYTES:
                 raise UnusableImage(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
-            return self.encoder.read(file) if self.encoder else read_ready_made(file, self.width)
+            if self.encoder is None:
+                return read_ready_made(file, self.width)
+            if isinstance(file, Features):
+                raise UserError("This corpus brings features, not photos. Set image_encoder=null.")
+            return self.encoder.read(file)
         except UnusableImage as problem:
             return problem
 
-    def _encode(self, files: Sequence[Path]) -> Encoded:
+    def _encode(self, files: Sequence[Image]) -> Encoded:
         size = _PHOTOS_PER_BATCH if self.encoder else _READY_MADE_PER_BATCH
         with ThreadPoolExecutor(torch.get_num_threads()) as decoders:
             for start in range(0, len(files), size):
@@ -173,14 +178,14 @@ class ImageFeatures(Input):
                 rows = [next(features)[None] if isinstance(item, Tensor) else self._no_rows() for item in read]
                 yield range(start, start + len(rows)), rows
 
-    def _encode_unchanged(self, keyed_files: list[tuple[bytes, Path]]) -> Encoded:
+    def _encode_unchanged(self, keyed_files: list[tuple[bytes, Image]]) -> Encoded:
         for positions, rows in self._encode([file for _, file in keyed_files]):
             for key, file in (keyed_files[position] for position in positions):
                 if np.array(_file_key(file), KEY) != key:
                     raise UserError(f"{file} changed while it was being encoded. Run the command again.")
             yield positions, rows
 
-    def _problems(self, files: Iterable[Path]) -> dict[str, str]:
+    def _problems(self, files: Iterable[Image]) -> dict[str, str]:
         return {name: str(self._read(file)) for name, file in {str(file): file for file in files}.items()}
 
     def _no_rows(self) -> Tensor:
@@ -192,8 +197,10 @@ class ImageFeatures(Input):
         return self.encoder.load(self.dtype, self.workspace.device)
 
 
-def _file_key(file: Path) -> bytes:
+def _file_key(file: Image) -> bytes:
     """All the files that cannot be read share the key of an empty one."""
+    if isinstance(file, Features):
+        return content_key(file.values.astype(np.float32).tobytes())
     with suppress(OSError, ValueError):
         if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
             return content_key(file.read_bytes())

@@ -1,4 +1,4 @@
-"""Any Hugging Face text encoder, with its tokenizer."""
+"""Any Hugging Face text encoder with its tokenizer, or word vectors in their place."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,8 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from mmf_hfn.corpora import Post
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.encoder_folder import DESCRIPTION, EncoderFolder
+from mmf_hfn.features.word_vectors import WordVectors, word_vector_encoder
 from mmf_hfn.files import digest_files
 from mmf_hfn.nn.masking import masked_mean
 
@@ -44,10 +46,20 @@ class TokenEncoder(nn.Module):
 class TextEncoder(EncoderFolder):
     kind = "text encoder"
 
+    @staticmethod
+    def names_word_vectors(source: str) -> bool:
+        return Path(source).expanduser().is_file() or WordVectors.is_in(Path(source).expanduser())
+
+    @property
+    def is_word_vectors(self) -> bool:
+        return WordVectors.is_in(self.folder)
+
     @classmethod
     def _read_source(cls, source: str) -> tuple[Any, Any]:
         from transformers import AutoTokenizer
 
+        if Path(source).is_file():
+            return word_vector_encoder(Path(source))
         name, _, revision = (source, "", "") if Path(source).is_dir() else source.partition("@")
         options = {"revision": revision or None, "trust_remote_code": False}
         transformer = _load_transformer(name, **options)
@@ -83,10 +95,9 @@ class TextEncoder(EncoderFolder):
     def tokenizer_digest(self) -> str:
         return digest_files(file for file in self._tokenizer_files() if file.name != DESCRIPTION)
 
-    def tokenize(self, texts: Sequence[str], max_length: int) -> list[Tensor]:
-        """Each text's (token id, segment id) pairs: (length, 2), with at least one token."""
-        # Tokenizers reject the halves of emoji that are left where a text was cut.
-        whole = [text.encode(errors="ignore").decode() for text in texts]
+    def tokenize(self, posts: Sequence[Post], max_length: int) -> list[Tensor]:
+        """Each post's (token id, segment id) pairs: (length, 2), with at least one token."""
+        whole = [(_whole(post.text), _whole(post.target)) if post.target else _whole(post.text) for post in posts]
         encoded = self.tokenizer(
             whole, truncation=True, max_length=max_length, return_token_type_ids=True, return_attention_mask=False
         )
@@ -96,7 +107,7 @@ class TextEncoder(EncoderFolder):
 
     def weighted_words(self, text: str, weights: Sequence[float], max_length: int) -> list[tuple[str, float | None]]:
         """`text` in pieces: each word with the sum of its tokens' weights, and the rest with None."""
-        text = text.encode(errors="ignore").decode()
+        text = _whole(text)
         encoded = self.tokenizer(text, truncation=True, max_length=max_length)
         totals: dict[int, float] = {}
         for word, weight in zip(encoded.word_ids(), weights, strict=False):
@@ -110,20 +121,34 @@ class TextEncoder(EncoderFolder):
             done = end
         return [piece for piece in [*pieces, (text[done:], None)] if piece[0]]
 
+    def tokens_made_of(self, characters: str) -> list[int]:
+        """The ids of the tokens that hold nothing else, a leading space aside."""
+        spellings = ((token.lstrip("Ġ▁"), place) for token, place in self.tokenizer.get_vocab().items())
+        return [place for token, place in spellings if token and not token.strip(characters)]
+
     def summarize(self, states: Tensor, mask: Tensor) -> Tensor:
         """T_CLS (B, D): the first token's state or, for an encoder with no such token, the mean."""
         return states[:, 0] if self.description["starts_with_cls"] else masked_mean(states.float(), mask)
 
     def load(self) -> TokenEncoder:
+        if self.is_word_vectors:
+            return TokenEncoder(WordVectors.from_pretrained(self.folder), reads_segments=False)
         with torch.random.fork_rng(devices=[]):
             transformer = _load_transformer(str(self.folder), trust_remote_code=False, use_safetensors=True)
         return TokenEncoder(transformer, self.description["reads_segments"])
 
-    def save_trained(self, module: TokenEncoder, folder: Path) -> None:
-        """Write this encoder with `module`'s weights."""
+    def save_trained(self, module: TokenEncoder | None, folder: Path) -> None:
+        """Write this encoder, with `module`'s weights if one was trained."""
+        if module is None:
+            return self.copy_to(folder)
         self.copy_to(folder, self._tokenizer_files())
         with _quiet():
             module.transformer.save_pretrained(folder)
+
+
+def _whole(text: str) -> str:
+    """Tokenizers reject the halves of emoji that are left where a text was cut."""
+    return text.encode(errors="ignore").decode()
 
 
 def _load_transformer(name: str, **options: Any) -> Any:

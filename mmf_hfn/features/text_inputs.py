@@ -51,7 +51,7 @@ class Tokens(Input):
         return self.keyed_column(split)[1]
 
     def keyed_column(self, split: Split) -> tuple[Keys, TokenColumn]:
-        keys = np.fromiter((content_key(post.text.encode(errors="ignore")) for post in split), KEY)
+        keys = np.fromiter((content_key(post.content) for post in split), KEY)
         recipe = (self.encoder.tokenizer_digest, self.max_length)
         store = FeatureStore(self.workspace.cache, "tokens", recipe, 2, torch.int32)
         return keys, TokenColumn(store.fetch(keys, split, self._tokenize, f"Tokenizing {split.name}"))
@@ -60,18 +60,18 @@ class Tokens(Input):
         """How many texts are longer than `max_length`."""
         full = compress(split, (self.column(split).lengths == self.max_length).tolist())
         cut = 0
-        while texts := [post.text for post in islice(full, 1024)]:
-            cut += sum(len(tokens) > self.max_length for tokens in self.encoder.tokenize(texts, self.max_length + 1))
+        while posts := list(islice(full, 1024)):
+            cut += sum(len(tokens) > self.max_length for tokens in self.encoder.tokenize(posts, self.max_length + 1))
         return cut
 
     def direct_column(self, posts: Sequence[Post]) -> TokenColumn:
-        return TokenColumn(Ragged.of(self.encoder.tokenize([post.text for post in posts], self.max_length)))
+        return TokenColumn(Ragged.of(self.encoder.tokenize(posts, self.max_length)))
 
     def encode(self, posts: Sequence[Post]) -> Batch:
         return self.direct_column(posts).gather(torch.arange(len(posts)))
 
     def _tokenize(self, posts: list[Post]) -> Encoded:
-        yield range(len(posts)), self.encoder.tokenize([post.text for post in posts], self.max_length)
+        yield range(len(posts)), self.encoder.tokenize(posts, self.max_length)
 
 
 class StateColumn(Column):

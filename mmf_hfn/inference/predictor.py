@@ -38,7 +38,6 @@ class Predictor:
         self.folder = folder
         self._network: Any
         self._blueprint, self._network = load_model(folder, device, precision)
-        self._device = device
         self.classes = self._blueprint.classes
 
     def predict(self, source: Any = None, images: Any = None, **options: Any) -> Any:
@@ -100,8 +99,7 @@ class Predictor:
 
     def _batches(self, posts: Iterable[Post]) -> Iterator[tuple[Sequence[Post], Batch]]:
         for chunk in _chunks(posts, self._blueprint.posts_per_prediction):
-            fields = (field for source in self._blueprint.inputs.values() for field in source.encode(chunk).items())
-            yield chunk, {name: value.to(self._device) for name, value in fields}
+            yield chunk, self._blueprint.encode(chunk)
 
 
 def _chunks(posts: Iterable[Post], most: int) -> Iterator[list[Post]]:

@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from mmf_hfn.blueprints import Blueprint
 from mmf_hfn.configs import config_file
-from mmf_hfn.corpora import Corpus
+from mmf_hfn.corpora import Corpus, Post
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.host.run.checkpoint_file import read_checkpoint
@@ -35,7 +35,8 @@ def run_corpus(config: DictConfig) -> Corpus:
     builder = registry.get_builder_class(config.datasets)()
     if not hasattr(builder, "corpus"):
         raise UserError(
-            f"The model {config.model} needs a dataset built by CorpusBuilder, and {config.datasets} is not."
+            f"{config.model} reads the whole corpus before it trains, and {config.datasets} is not a CorpusBuilder. "
+            "On MMF's own datasets, use hfn with text_training=joint or frozen."
         )
     return builder.corpus(config.dataset_config[config.datasets])
 
@@ -71,10 +72,27 @@ class SentimentModel(BaseModel):
         return cls.blueprint_class(settings, classes, run_workspace(config))
 
     def build(self) -> None:
-        self.blueprint: Blueprint = registry.get(BLUEPRINT_KEY)
+        run = registry.get("config")
+        self._given_raw_posts = not hasattr(registry.get_builder_class(run.datasets), "corpus")
+        self.blueprint: Blueprint = self._for_raw_posts(run) if self._given_raw_posts else registry.get(BLUEPRINT_KEY)
         self.network = self.blueprint.network()
 
+    def _for_raw_posts(self, run: DictConfig) -> Blueprint:
+        """One of MMF's own datasets, which says only how many classes it has."""
+        classes = registry.get(f"{run.datasets}_num_final_outputs", no_warning=True)
+        processors = run.dataset_config[run.datasets].get("processors") or {}
+        kinds = {processors.get(name, {}).get("type") for name in ("text_processor", "image_processor")}
+        if not classes or kinds != {"as_it_is"}:
+            raise UserError(
+                f"{run.model} needs {run.datasets} to have classes, and the type as_it_is for its text_processor "
+                "and image_processor, as in projects/hfn/configs/hateful_memes.yaml."
+            )
+        return self.make_blueprint(run, [*map(str, range(classes))])
+
     def forward(self, sample_list: Batch) -> Batch:
+        if self._given_raw_posts:
+            pairs = zip(sample_list["text"], sample_list["image"], strict=True)
+            return self.network(self.blueprint.encode([Post("", text, (image,)) for text, image in pairs]))
         return self.network(sample_list)
 
     def identity(self) -> dict[str, Any]:

@@ -1,33 +1,9 @@
-from pathlib import Path
-from typing import Any
-
 from mmf.common.registry import registry
-from omegaconf import DictConfig
 
 from mmf_hfn.blueprints.hfn import HfnBlueprint
-from mmf_hfn.models.base import SentimentModel, part_of_checkpoint
-from mmf_hfn.models.stage_one import fine_tuned_encoder
+from mmf_hfn.models.multimodal import MultimodalModel
 
 
 @registry.register_model("hfn")
-class HybridFusionNetwork(SentimentModel):
+class HybridFusionNetwork(MultimodalModel):
     blueprint_class = HfnBlueprint
-
-    @classmethod
-    def prepare_run(cls, config: DictConfig, checkpoint: Path | None) -> None:
-        """Before the run starts: stage one, unless the weights to be loaded bring their encoder."""
-        settings = config.model_config[config.model]
-        settings.fine_tuned_encoder = None
-        if settings.text_training == "two_stage" and checkpoint:
-            settings.fine_tuned_encoder = str(part_of_checkpoint(checkpoint, "fine_tuned_encoder", "text_encoder"))
-        elif settings.text_training == "two_stage":
-            settings.fine_tuned_encoder = str(fine_tuned_encoder(config))
-
-    def get_optimizer_parameters(self, config: DictConfig) -> list[dict[str, Any]]:
-        """Trained jointly, the text encoder keeps its own rate and decay: Table 2's would erase it."""
-        groups: list[dict[str, Any]] = [{"params": list(self.network.hfn.parameters())}]
-        if self.network.text_encoder is not None:
-            tuning = self.config.fine_tuning
-            weights = list(self.network.text_encoder.parameters())
-            groups.append({"params": weights, "lr": tuning.lr, "weight_decay": tuning.weight_decay})
-        return groups

@@ -7,7 +7,7 @@ from mmf.common.registry import registry
 from mmf.utils.configuration import load_yaml
 from omegaconf import DictConfig, OmegaConf
 
-from mmf_hfn.blueprints.hfn import HfnBlueprint
+from mmf_hfn.blueprints.multimodal import MultimodalBlueprint
 from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import SPLITS, Split
 from mmf_hfn.datasets.index import SplitIndex
@@ -21,7 +21,7 @@ def fine_tuned_encoder(config: DictConfig) -> Path:
     """The folder of the text encoder, fine-tuned on this run's training split."""
     corpus = run_corpus(config)
     indexes = {name: SplitIndex(Split(corpus, name)) for name in SPLITS}
-    blueprint: HfnBlueprint = registry.get_model_class(config.model).make_blueprint(config, corpus.classes)
+    blueprint: MultimodalBlueprint = registry.get_model_class(config.model).make_blueprint(config, corpus.classes)
     recipe = _recipe(blueprint, config.training.time_limit)
     key = digest(
         [blueprint.classes, indexes["train"].fingerprint, indexes["val"].fingerprint],
@@ -42,7 +42,7 @@ def fine_tuned_encoder(config: DictConfig) -> Path:
     return folder / "model" / "text_encoder"
 
 
-def _recipe(blueprint: HfnBlueprint, time_limit: float | None) -> Any:
+def _recipe(blueprint: MultimodalBlueprint, time_limit: float | None) -> Any:
     """Every setting that the fine-tuned weights depend on."""
     tuning = blueprint.settings["fine_tuning"]
     precision = str(blueprint.dtype).removeprefix("torch.")

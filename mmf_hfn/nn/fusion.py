@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from mmf_hfn.nn.attention import SelfAttention, VisualAttention
 from mmf_hfn.nn.dropout import Dropout
-from mmf_hfn.nn.masking import masked_sum
+from mmf_hfn.nn.masking import masked_mean, masked_sum
 
 
 class Residual(nn.Module):
@@ -21,30 +21,63 @@ class Residual(nn.Module):
         return self.norm(x + self.dropout(nn.functional.gelu(self.linear(x))))
 
 
-class RepresentationFusion(nn.Module):
-    """Eq. 1 to 6: the words that the images point to, joined with the text's summary."""
+class Fusion(nn.Module):
+    """Joins a post's text and images into F, which is `width` wide.
+
+    `forward` takes `HFN.forward`'s arguments, with at least one image a post. It returns F (B, width),
+    and the visual attention (B, N, M, L) or None.
+    """
 
     def __init__(self, text_width: int, image_width: int, heads: int, dropout: float) -> None:
         super().__init__()
+        self.width = text_width
+
+
+Fused = tuple[Tensor, Tensor | None]
+
+
+class FirstStep(Fusion):
+    """Eq. 1 to 3: the words that each image points to. Alone, it takes their mean over the images."""
+
+    def __init__(self, text_width: int, image_width: int, heads: int, dropout: float) -> None:
+        super().__init__(text_width, image_width, heads, dropout)
         self.image_projection = nn.Linear(image_width, text_width)
         self.visual_attention = VisualAttention(text_width, heads)
         self.visual_norm = nn.LayerNorm(text_width)
         self.visual_residual = Residual(text_width, dropout)
+
+    def forward(self, tokens: Tensor, token_mask: Tensor, summary: Tensor, images: Tensor, image_mask: Tensor) -> Fused:
+        queries = self.image_projection(images)
+        attended, weights = self.visual_attention(queries, tokens, token_mask)
+        return self.over_images(self.visual_residual(self.visual_norm(attended + queries)), image_mask), weights
+
+    def over_images(self, per_image: Tensor, mask: Tensor) -> Tensor:
+        return masked_mean(per_image, mask)
+
+
+class FirstTwoSteps(FirstStep):
+    """Eq. 1 to 5: the images then attend to one another, and are summed."""
+
+    def __init__(self, text_width: int, image_width: int, heads: int, dropout: float) -> None:
+        super().__init__(text_width, image_width, heads, dropout)
         self.self_attention = SelfAttention(text_width, heads)
         self.sum_norm = nn.LayerNorm(text_width)
         self.sum_residual = Residual(text_width, dropout)
+
+    def over_images(self, per_image: Tensor, mask: Tensor) -> Tensor:
+        return self.sum_residual(self.sum_norm(masked_sum(self.self_attention(per_image, mask), mask).float()))
+
+
+class RepresentationFusion(FirstTwoSteps):
+    """Eq. 1 to 6: that sum then joins the text's summary."""
+
+    def __init__(self, text_width: int, image_width: int, heads: int, dropout: float) -> None:
+        super().__init__(text_width, image_width, heads, dropout)
         self.output_norm = nn.LayerNorm(text_width)
 
-    def forward(
-        self, tokens: Tensor, token_mask: Tensor, summary: Tensor, images: Tensor, image_mask: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Takes `HFN.forward`'s arguments. Returns F (B, D) and the visual attention (B, N, M, L)."""
-        queries = self.image_projection(images)
-        attended, weights = self.visual_attention(queries, tokens, token_mask)
-        per_image = self.visual_residual(self.visual_norm(attended + queries))  # Eq. 3
-        related = self.self_attention(per_image, image_mask)
-        joined = self.sum_residual(self.sum_norm(masked_sum(related, image_mask).float()))  # Eq. 5
-        return self.output_norm(joined + summary), weights  # Eq. 6
+    def forward(self, tokens: Tensor, token_mask: Tensor, summary: Tensor, images: Tensor, image_mask: Tensor) -> Fused:
+        joined, weights = super().forward(tokens, token_mask, summary, images, image_mask)
+        return self.output_norm(joined + summary), weights
 
 
 class DecisionFusion(nn.Module):

@@ -1,11 +1,10 @@
 """The hybrid fusion network, from encoded text and images onwards."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 
-from mmf_hfn.nn.fusion import DecisionFusion
+from mmf_hfn.nn.fusion import DecisionFusion, Fusion
+from mmf_hfn.nn.masking import Pool, filled_where_empty
 
 CLASSIFIERS = ("fusion", "text", "image")
 """The order of `decisions` and `decision_weights`."""
@@ -15,26 +14,19 @@ class HFN(nn.Module):
     """Eq. 1 to 7: three classifiers, and attention over their decisions.
 
     Args:
-        fusion: gives the fused representation, as `RepresentationFusion` does.
+        fusion: gives the fused representation. The paper's is `RepresentationFusion`.
         pool: reduces masked image features (B, N, G) to (B, G) for the image classifier.
         mean_image: (G,) stands in for the images of a post that has none.
     """
 
     mean_image: Tensor
 
-    def __init__(
-        self,
-        fusion: nn.Module,
-        pool: Callable[[Tensor, Tensor], Tensor],
-        mean_image: Tensor,
-        text_width: int,
-        classes: int,
-    ) -> None:
+    def __init__(self, fusion: Fusion, pool: Pool, mean_image: Tensor, text_width: int, classes: int) -> None:
         super().__init__()
         self.fusion = fusion
         self.pool = pool
         self.register_buffer("mean_image", mean_image)
-        self.fusion_classifier = nn.Linear(text_width, classes)
+        self.fusion_classifier = nn.Linear(fusion.width, classes)
         self.text_classifier = nn.Linear(text_width, classes)
         self.image_classifier = nn.Linear(len(mean_image), classes)
         self.decision_fusion = DecisionFusion(classes, len(CLASSIFIERS))
@@ -52,10 +44,10 @@ class HFN(nn.Module):
             scores: (B, C) log y_O.
             decisions: (B, 3, C) each classifier's log-probabilities.
             decision_weights: (B, 3) the weight given to each.
-            embedding: (B, D) the fused representation F.
-            word_attention: (B, N, M, L) where each image looked.
+            embedding: (B, fusion.width) the fused representation F.
+            word_attention: (B, N, M, L) where each image looked, if the fusion attends to words.
         """
-        images, image_mask = self._with_mean_where_empty(images, image_mask)
+        images, image_mask = filled_where_empty(images, image_mask, self.mean_image)
         fused, word_attention = self.fusion(tokens, token_mask, summary, images, image_mask)
         pooled = self.pool(images, image_mask)
         # The classifiers are tiny, and their small differences decide the label: keep float32.
@@ -67,16 +59,5 @@ class HFN(nn.Module):
             ]
             decisions = torch.stack(logits, dim=1).log_softmax(dim=-1)
             scores, decision_weights = self.decision_fusion(decisions)
-        return {
-            "scores": scores,
-            "decisions": decisions,
-            "decision_weights": decision_weights,
-            "embedding": fused,
-            "word_attention": word_attention.detach(),
-        }
-
-    def _with_mean_where_empty(self, images: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        first_slot = torch.arange(mask.size(1), device=mask.device) == 0
-        needs_mean = first_slot & ~mask.any(dim=1, keepdim=True)
-        images = torch.where(needs_mean.unsqueeze(-1), self.mean_image.to(images.dtype), images)
-        return images, mask | needs_mean
+        output = {"scores": scores, "decisions": decisions, "decision_weights": decision_weights, "embedding": fused}
+        return output if word_attention is None else output | {"word_attention": word_attention.detach()}

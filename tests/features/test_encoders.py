@@ -7,6 +7,7 @@ import torchvision
 import transformers
 from PIL import Image
 
+from mmf_hfn.corpora import Post
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.image_encoder import ImageEncoder
 from mmf_hfn.features.text_encoder import TextEncoder
@@ -30,7 +31,7 @@ def photo(tmp_path):
 
 
 def states(encoder, text):
-    pairs = encoder.tokenize([text], 16)[0].long()[None]
+    pairs = encoder.tokenize([Post("1", text)], 16)[0].long()[None]
     return encoder.load()(pairs[..., 0], torch.ones(pairs.shape[:2], dtype=torch.bool), pairs[..., 1])
 
 

@@ -11,6 +11,7 @@ from mmf_hfn.corpora import Split
 from mmf_hfn.corpora.demo import Demo
 from mmf_hfn.inference.model_folder import load_model
 from tests.support import command
+from tests.support.corpora import write_vectors
 
 MODELS = {
     "hfn in two stages": [*command.TWO_STAGES, "model_config.hfn.precision=float32"],
@@ -18,12 +19,29 @@ MODELS = {
     "cbow_lr": [*command.CBOW, "model_config.cbow_lr={word_pairs: true, pair_buckets: 999, scoring: vote}"],
     "cbow_da_lr": command.CBOW_DA,
     "text_classifier": [*command.TEXT_ONLY, "model_config.text_classifier.precision=float32"],
+    "hfn concat": [*command.QUICK, "model_config.hfn={fusion: concat, precision: float32}"],
+    "hfn on word vectors": [*command.TWO_STAGES, "model_config.hfn={text_encoder: {vectors}, precision: float32}"],
+    "text_classifier on word vectors": [*command.TEXT_ONLY, "model_config.text_classifier.text_encoder={vectors}"],
+    **{
+        model: [
+            f"config=projects/hfn/configs/{model}/demo.yaml",
+            *command.SMALL_DEMO,
+            f"model_config.{model}={{{more}}}",
+        ]
+        for model, more in {
+            "tfn": "precision: float32, pooling: avg",
+            "bigru": "precision: float32, text_training: joint",
+            "han": "precision: float32",
+            "vistanet": "precision: float32, text_encoder: {vectors}",
+        }.items()
+    },
 }
 
 
 @pytest.fixture(scope="module", params=MODELS)
-def options(request):
-    return MODELS[request.param]
+def options(request, tmp_path_factory):
+    write_vectors(file := tmp_path_factory.mktemp("vectors") / "vectors.txt")
+    return [option.replace("{vectors}", str(file)) for option in MODELS[request.param]]
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +73,17 @@ def test_a_post_scores_the_same_alone_and_in_a_batch(trained, posts):
 
 def test_every_parameter_gets_a_gradient(trained, posts):
     blueprint, network = load_model(trained.folder / "model", torch.device("cpu"))
-    batch = {name: field for source in blueprint.inputs.values() for name, field in source.encode(posts[:8]).items()}
+    batch = blueprint.encode(posts[:8])
     output = network(batch | {"targets": torch.tensor([post.label for post in posts[:8]])})
     sum([output["scores"][:, 0].sum(), *(cost for name, cost in output.items() if name.endswith("_cost"))]).backward()
     assert [name for name, weight in network.named_parameters() if weight.grad is None] == []
     optimizer = trained.checkpoint()["optimizer"]
     assert len(optimizer["state"]) == sum(len(group["params"]) for group in optimizer["param_groups"])
+
+
+def test_it_embeds_and_explains(trained, posts):
+    model = mmf_hfn.load(trained.folder / "model")
+    assert len(np.unique(model.embed(posts[:6]), axis=0)) > 1
+    explanation = model.explain(posts[:6])
+    assert [post["label"] for post in explanation.posts] == model.predict(posts[:6])
+    assert explanation.html().count("<article>") == 6

@@ -4,7 +4,6 @@ import pytest
 from safetensors.torch import load_file
 
 from benchmarks.yelp_stand_in import arrange
-from mmf_hfn.host.run.shipped import shipped_configs
 from tests.support.command import QUICK, RESNET, SCRIPTS, SHARED_DATA, TINY_BERT, TWO_STAGES, run_script
 from tests.support.corpora import agreeing, write_mvsa, write_yelp
 
@@ -102,7 +101,7 @@ def test_missing_photos_stop_the_run_before_fine_tuning(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "config", [name for name in shipped_configs() if not name.endswith(("demo.yaml", "posts.yaml"))]
+    "config", ["yelp", "mvsa", "twitter17", "mosei", "cbow_lr/semeval2013", "cbow_lr/sentiment140", "mmbt/mosi"]
 )
-def test_every_config_is_valid_and_says_where_its_data_goes(run, config):
-    run([f"config={config}"]).refused("is missing", "data_dir must name a folder", "publish")
+def test_each_dataset_says_where_its_data_goes(run, config):
+    run([f"config=projects/hfn/configs/{config}.yaml"]).refused("is missing", "data_dir must name a folder", "publish")

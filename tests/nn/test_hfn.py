@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from mmf_hfn.blueprints.hfn import POOLING
 from mmf_hfn.nn.attention import VisualAttention
 from mmf_hfn.nn.dropout import Dropout
 from mmf_hfn.nn.fusion import RepresentationFusion, Residual
 from mmf_hfn.nn.hfn import HFN
 from mmf_hfn.nn.losses import decision_loss, similarity_loss
+from mmf_hfn.nn.masking import POOLING
 from mmf_hfn.nn.precision import compute_dtype, computing_in
 from tests.support import hfn_reference as reference
 

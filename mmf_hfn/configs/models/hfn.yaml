@@ -4,7 +4,7 @@ includes:
 
 model_config:
   hfn:
-    # A Hugging Face name, optionally name@revision, or a local folder.
+    # A Hugging Face name, optionally name@revision, a local folder, or a file of word vectors.
     text_encoder: google-bert/bert-base-uncased
     # A timm name, torchvision/<name>, a local folder, or null for ready-made .npy features.
     image_encoder: timm/vgg16.tv_in1k
@@ -12,6 +12,8 @@ model_config:
     max_images: 4
     # By the training images' mean and deviation. The paper uses the features as they are.
     standardize_images: false
+    # The paper's three steps, or an ablation: step1, step12, concat, add or mul.
+    fusion: step123
     heads: 12
     dropout: 0.6
     # Of the image features, before the image classifier: max or avg.

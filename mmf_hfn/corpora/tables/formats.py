@@ -20,7 +20,7 @@ Records = Iterator[tuple[int, dict[str, Any]]]
 def delimited_rows(file: Path, separator: str, encoding: str, quoted: bool = True) -> Rows:
     """Each row is numbered by the line that it starts on."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines(file, encoding), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     line = 1
     try:

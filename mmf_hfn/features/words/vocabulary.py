@@ -27,7 +27,8 @@ class Vocabulary:
     @classmethod
     def count(cls, blocks: Iterable[Sequence[str]], min_count: int, max_words: int) -> Self:
         """Rare words are only ever held as hashes, which keeps a large corpus small in memory."""
-        hashes, counts, spellings = np.empty(0, np.uint64), np.empty(0, np.int64), {}
+        hashes, counts = np.empty(0, np.uint64), np.empty(0, np.int64)
+        spellings: dict[int, str] = {}
         for texts in blocks:
             scanned = scan(texts)
             found, first, more = np.unique(scanned.hashes, return_index=True, return_counts=True)
@@ -72,7 +73,7 @@ class Vocabulary:
 
 
 @njit(cache=True, inline="always")
-def _slot(key: np.uint64, keys: Array, ids: Array) -> int:
+def _slot(key: np.uint64, keys: Array, ids: Array) -> np.int64:
     """Where `key` is, or the empty slot where it would be."""
     slot = np.int64(key >> np.uint64(20)) & (len(keys) - 1)
     while ids[slot] >= 0 and keys[slot] != key:

@@ -120,6 +120,8 @@ def _override(source: Any, config: DictConfig) -> None:
 
 def _check_in_use(key: str, config: DictConfig) -> None:
     section, name, *_ = [*key.split("."), ""]
+    if section == "post_inputs" and hasattr(registered("model")[config.model], "blueprint_class"):
+        raise UserError(f"{key} would have no effect: {config.model} has its own, in model_config.{config.model}.")
     used = {"model_config": config.model, "dataset_config": config.datasets}.get(section)
     if used and name and name != used and name != config[section].get(used):
         raise UserError(f"{key} would have no effect: this run uses {section}.{used}.")

@@ -10,6 +10,7 @@ from mmf.modules.metrics import Metrics
 from mmf.utils.checkpoint import Checkpoint
 
 from mmf_hfn.host.patching import mend, wrap
+from mmf_hfn.host.run.details import record_test, record_validation
 from mmf_hfn.host.run.folder import MODEL
 from mmf_hfn.host.run.processes import rank
 from mmf_hfn.host.run.results import split_scores, write_results
@@ -41,7 +42,7 @@ def leave_results_and_model() -> None:
     @wrap(Trainer, "load")
     def _(original: Any, trainer: Any) -> None:
         original(trainer)
-        trainer.latest_scores, trainer.seconds_aside = {}, 0.0
+        trainer.latest_scores, trainer.seconds_aside, trainer.has_trained = {}, 0.0, False
         trainer.loaded_at = (time.perf_counter(), trainer.num_updates)
         if hasattr(loader_of(trainer, "test").dataset, "summarize"):
             trainer.metrics.required_params.update(("id", "scores", "targets"))
@@ -50,7 +51,12 @@ def leave_results_and_model() -> None:
     def _(original: Any, trainer: Any, *args: Any, **kwargs: Any) -> Any:
         report, meter = original(trainer, *args, **kwargs)
         dataset = loader_of(trainer, report.dataset_type).dataset
-        trainer.latest_scores[report.dataset_type] = split_scores(dataset, report, meter)
+        trainer.latest_scores[report.dataset_type] = scores = split_scores(dataset, report, meter)
+        if rank() == 0 and trains(trainer.run_type):
+            if not trainer.has_trained:
+                record_validation(Path(trainer.config.env.save_dir), trainer.num_updates, scores)
+            elif report.dataset_type == "test" and hasattr(dataset, "summarize") and hasattr(dataset, "index"):
+                record_test(Path(trainer.config.env.save_dir), report, dataset.index.fingerprint)
         return report, meter
 
     for owner, name in ((Trainer, EVALUATE), (Checkpoint, "save"), (Checkpoint, "restore")):
@@ -67,7 +73,7 @@ def leave_results_and_model() -> None:
         model = bare_model(trainer)
         if training and rank() == 0 and hasattr(model, "export"):
             model.export(Path(trainer.config.env.save_dir, MODEL))
-        trainer.latest_scores = {}
+        trainer.latest_scores, trainer.has_trained = {}, True
         original(trainer)
         if rank() == 0 and (training or trainer.latest_scores):
             write_results(trainer, trainer.latest_scores, training)

@@ -16,6 +16,7 @@ from mmf_hfn.host.run.settings import leaves
 
 RECORD = "config.yaml"
 RESULTS = "results.json"
+DETAILS = "details.json"
 MODEL = "model"
 
 # A resumed run may change these. Its data may move: checkpoints hold a fingerprint of it.

@@ -1,12 +1,13 @@
-"""The configs under `projects/hfn/configs`, which an installed wheel also holds."""
+"""The configs and sweeps under `projects/hfn`, which an installed wheel also holds."""
 
 from pathlib import Path
 
 import mmf_hfn
 
-PREFIX = "projects/hfn/configs/"
+_PROJECT = "projects/hfn/"
+PREFIX = _PROJECT + "configs/"
 _PACKAGE = Path(mmf_hfn.__file__).parent
-FOLDER = _PACKAGE / PREFIX if (_PACKAGE / PREFIX).is_dir() else _PACKAGE.parent / PREFIX
+_ROOT = _PACKAGE if (_PACKAGE / PREFIX).is_dir() else _PACKAGE.parent
 
 
 def shipped_name(path: str) -> str | None:
@@ -16,12 +17,14 @@ def shipped_name(path: str) -> str | None:
 
 
 def shipped_configs() -> list[str]:
-    return [PREFIX + file.relative_to(FOLDER).as_posix() for file in FOLDER.rglob("*.yaml")]
+    """Those that run. The ones in `shared/` are only included."""
+    files = sorted((_ROOT / PREFIX).rglob("*.yaml"))
+    return [file.relative_to(_ROOT).as_posix() for file in files if file.parent.name != "shared"]
 
 
 def find_config(path: str) -> str:
-    """`path` if it exists, else the shipped config of that name if there is one."""
-    name = shipped_name(path)
-    if name and not Path(path).exists() and (FOLDER / name).is_file():
-        return str(FOLDER / name)
+    """`path` if it exists, else the shipped file of that name if there is one."""
+    _, project, name = Path(path).as_posix().rpartition(_PROJECT)
+    if project and not Path(path).exists() and (_ROOT / project / name).is_file():
+        return str(_ROOT / project / name)
     return path

@@ -1,0 +1,3 @@
+dataset_config:
+  folders:
+    data_dir: ${env.data_dir}/folders

@@ -1,0 +1,65 @@
+"""TFN, BiGRU, HAN and VistaNet, on the same encoders as HFN."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from mmf_hfn.blueprints.base import Settings
+from mmf_hfn.blueprints.multimodal import MultimodalBlueprint
+from mmf_hfn.errors import one_of
+from mmf_hfn.features.inputs import Batch, Workspace
+from mmf_hfn.nn.baselines import Baseline, Concatenation, TensorFusion, VisualAspectAttention
+from mmf_hfn.nn.masking import POOLING
+from mmf_hfn.nn.readers import FlatReader, HierarchicalReader, sentence_starts
+
+_STOPS = ".!?。！？"
+
+
+class BaselineBlueprint(MultimodalBlueprint):
+    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
+        super().__init__(settings, classes, workspace)
+        self.inputs["tokens"] = self.tokens
+        self._stops = torch.tensor(self.text_encoder.tokens_made_of(_STOPS), dtype=torch.long)
+
+    @abstractmethod
+    def representation(self, hidden_size: int, image_width: int) -> nn.Module: ...
+
+    def head(self, mean_image: Tensor) -> Baseline:
+        representation = self.representation(self.settings["hidden_size"], len(mean_image))
+        return Baseline(representation, mean_image, len(self.classes), self.settings["dropout"])
+
+    def text_hint(self, states: Tensor, batch: Batch) -> Tensor:
+        ids = batch["input_ids"]
+        return sentence_starts(torch.isin(ids, self._stops.to(ids.device)), batch["input_mask"])
+
+
+class _PooledImagesBlueprint(BaselineBlueprint):
+    head_settings = ("hidden_size", "pooling")
+    reader: type[FlatReader | HierarchicalReader]
+    join: type[Concatenation | TensorFusion]
+
+    def representation(self, hidden_size: int, image_width: int) -> nn.Module:
+        pool = POOLING[one_of("pooling", self.settings["pooling"], POOLING)]
+        return self.join(self.reader(self.text_encoder.width, hidden_size), pool, 2 * hidden_size, image_width)
+
+
+class TfnBlueprint(_PooledImagesBlueprint):
+    name, reader, join = "tfn", FlatReader, TensorFusion
+
+
+class BiGruBlueprint(_PooledImagesBlueprint):
+    name, reader, join = "bigru", FlatReader, Concatenation
+
+
+class HanBlueprint(_PooledImagesBlueprint):
+    name, reader, join = "han", HierarchicalReader, Concatenation
+
+
+class VistaNetBlueprint(BaselineBlueprint):
+    name = "vistanet"
+    head_settings = ("hidden_size",)
+
+    def representation(self, hidden_size: int, image_width: int) -> nn.Module:
+        return VisualAspectAttention(self.text_encoder.width, hidden_size, image_width)

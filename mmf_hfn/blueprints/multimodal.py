@@ -1,0 +1,92 @@
+"""What HFN and its baselines share: a text encoder and an image encoder, under a head of their own."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
+from mmf_hfn.errors import one_of
+from mmf_hfn.features.image_encoder import ImageEncoder
+from mmf_hfn.features.image_inputs import ImageFeatures
+from mmf_hfn.features.inputs import Batch, Column, Workspace
+from mmf_hfn.features.text_encoder import TextEncoder
+from mmf_hfn.features.text_inputs import TextStates, Tokens
+from mmf_hfn.nn.precision import computing_in
+from mmf_hfn.nn.standardize import Standardize
+
+TEXT_TRAINING = ("two_stage", "joint", "frozen")
+
+
+class MultimodalNetwork(nn.Module):
+    """Reads stored token states or, when trained jointly, makes them with its own text encoder."""
+
+    def __init__(self, head: nn.Module, standardize: nn.Module, blueprint: "MultimodalBlueprint") -> None:
+        super().__init__()
+        self.head = head
+        self.standardize = standardize
+        self.text_encoder = blueprint.text_encoder.load() if blueprint.text_training == "joint" else None
+        self._text_hint = blueprint.text_hint
+        self._dtype = blueprint.dtype
+
+    def forward(self, batch: Batch) -> Batch:
+        mask, images = batch["input_mask"], self.standardize(batch["image_features"])
+        with computing_in(self._dtype, mask.device):
+            if self.text_encoder is None:
+                states = batch["text_states"]
+            else:
+                states = self.text_encoder(batch["input_ids"], mask, batch["segment_ids"])
+            return self.head(states, mask, self._text_hint(states, batch), images, batch["image_mask"])
+
+
+class MultimodalBlueprint(Blueprint):
+    head_settings: tuple[str, ...] = ()
+    """The settings that `head` reads."""
+
+    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
+        super().__init__(settings, classes, workspace)
+        self.text_training = one_of("text_training", settings["text_training"], TEXT_TRAINING)
+        source = settings.get("fine_tuned_encoder") or settings["text_encoder"]
+        self.text_encoder = TextEncoder.obtain(source, workspace.cache)
+        if self.text_encoder.is_word_vectors:
+            self.text_training = "frozen"
+        with settings_checked(self.name):
+            self.head(torch.zeros(1))
+        self.tokens = Tokens(self.text_encoder, settings["max_length"], workspace)
+        stored = settings.get("store_text_states", True) and not self.text_encoder.is_word_vectors
+        text = self.tokens if self.text_training == "joint" else TextStates(self.tokens, self.dtype, stored)
+
+        source = settings["image_encoder"]
+        image_encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
+        width = settings.get("image_width")
+        self.images = ImageFeatures(image_encoder, settings["max_images"], self.dtype, workspace, width)
+        self.inputs = {"images": self.images, "text": text}
+
+    @abstractmethod
+    def head(self, mean_image: Tensor) -> nn.Module:
+        """A new module from token states, their mask, `text_hint`, images and their mask to the outputs."""
+
+    def text_hint(self, states: Tensor, batch: Batch) -> Tensor:
+        """What the head reads of the text besides its states: here, T_CLS (B, D)."""
+        return self.text_encoder.summarize(states, batch["input_mask"])
+
+    def learn_from(self, columns: Mapping[str, Column]) -> None:
+        self.images.learn_from(columns["images"])
+
+    def network(self) -> MultimodalNetwork:
+        mean, deviation = self.images.moments()
+        standardize = Standardize(mean, deviation) if self.settings["standardize_images"] else nn.Identity()
+        return MultimodalNetwork(self.head(standardize(mean)), standardize, self)
+
+    def identity(self) -> dict[str, Any]:
+        text = self.chosen("max_length") | {"text_encoder": self.text_encoder.digest}
+        return self.chosen(*self.head_settings) | text | self.images.identity()
+
+    def save_parts(self, network: MultimodalNetwork, folder: Path) -> dict[str, Any]:
+        self.text_encoder.save_trained(network.text_encoder, folder / "text_encoder")
+        settings = self.chosen(*self.head_settings, "dropout", "max_length", "standardize_images", "precision")
+        text = {"text_training": "frozen", "text_encoder": folder / "text_encoder"}
+        return settings | text | self.images.save_parts(folder)

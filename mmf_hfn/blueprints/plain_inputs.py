@@ -1,0 +1,82 @@
+"""Posts in the fields that MMF's own models read, for any model that has no blueprint."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+from torch import Tensor
+from torch.nn import functional
+
+from mmf_hfn.blueprints.base import PostReader, Settings
+from mmf_hfn.corpora import Post, Split
+from mmf_hfn.features.image_encoder import ImageEncoder
+from mmf_hfn.features.image_inputs import ImageFeatures
+from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
+from mmf_hfn.features.text_encoder import TextEncoder
+from mmf_hfn.features.text_inputs import Tokens
+
+
+class PlainInputs(PostReader):
+    """Built from `post_inputs`.
+
+    Text is `input_ids`, `input_mask` and `segment_ids`, each (B, L). Images are `image_feature_0`
+    (B, max_images, G), and `image_info_0.max_features` (B,) counts the slots in use.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        classes: Sequence[str],
+        workspace: Workspace,
+        reads: Sequence[str] = ("images", "text"),
+    ) -> None:
+        super().__init__(settings, classes, workspace)
+        self.inputs = {}
+        if "images" in reads:
+            source = settings["image_encoder"]
+            encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
+            self.images = ImageFeatures(encoder, settings["max_images"], self.dtype, workspace)
+            self.inputs["images"] = _Renamed(self.images, self._image_fields)
+        if "text" in reads:
+            tokens = Tokens(
+                TextEncoder.obtain(settings["text_encoder"], workspace.cache), settings["max_length"], workspace
+            )
+            self.inputs["text"] = _Renamed(tokens, _text_fields)
+
+    def _image_fields(self, batch: Batch) -> Batch:
+        features, mask = batch["image_features"], batch["image_mask"]
+        padded = functional.pad(features.float() * mask.unsqueeze(-1), (0, 0, 0, self.images.max_images - mask.size(1)))
+        counts = SimpleNamespace(max_features=mask.sum(dim=1))
+        return {"image_feature_0": padded, "image_features_0": padded, "image_info_0": counts}  # concat_bert's spelling
+
+
+def _text_fields(batch: Batch) -> Batch:
+    """Every row ends in padding: rc10's MMBT reads the last column, which must not depend on batch-mates."""
+    mask = batch["input_mask"]
+    return {
+        name: functional.pad(batch[name] * mask.long(), (0, 1)) for name in ("input_ids", "input_mask", "segment_ids")
+    }
+
+
+class _RenamedColumn(Column):
+    def __init__(self, column: Column, fields: Callable[[Batch], Batch]) -> None:
+        self._column, self._fields = column, fields
+        self.fingerprint, self.lengths, self.problems = column.fingerprint, column.lengths, column.problems
+
+    def gather(self, posts: Tensor) -> Batch:
+        return self._column.gather(posts)
+
+    def finish(self, batch: Batch) -> Batch:
+        return self._fields(batch)
+
+
+@dataclass
+class _Renamed(Input):
+    source: Input
+    fields: Callable[[Batch], Batch]
+
+    def column(self, split: Split) -> Column:
+        return _RenamedColumn(self.source.column(split), self.fields)
+
+    def encode(self, posts: Sequence[Post]) -> Batch:
+        return self.fields(self.source.encode(posts))

@@ -1,0 +1,7 @@
+dataset_config:
+  mosi:
+    data_dir: ${env.data_dir}/mosi
+    # 2 (negative or not) or 7 (-3 to 3).
+    classes: 2
+    # A segment's images are its first frames. With 0, the SDK's visual file is not needed.
+    frames: 4

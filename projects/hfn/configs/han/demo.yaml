@@ -1,0 +1,10 @@
+# HAN on the synthetic reviews. Needs no data.
+#
+#   mmf_run config=projects/hfn/configs/han/demo.yaml
+model: han
+datasets: hfn_demo
+
+model_config:
+  han:
+    text_encoder: google/bert_uncased_L-2_H-128_A-2
+    image_encoder: timm/resnet18.a1_in1k

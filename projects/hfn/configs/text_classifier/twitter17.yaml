@@ -1,0 +1,5 @@
+# The BERT baseline, which reads the tweet and its target. Needs the corpus: see docs/data.md.
+#
+#   mmf_run config=projects/hfn/configs/text_classifier/twitter17.yaml dataset_config.twitter17.data_dir=<folder>
+model: text_classifier
+datasets: twitter17

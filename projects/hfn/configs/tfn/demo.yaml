@@ -1,0 +1,10 @@
+# TFN on the synthetic reviews. Needs no data.
+#
+#   mmf_run config=projects/hfn/configs/tfn/demo.yaml
+model: tfn
+datasets: hfn_demo
+
+model_config:
+  tfn:
+    text_encoder: google/bert_uncased_L-2_H-128_A-2
+    image_encoder: timm/resnet18.a1_in1k

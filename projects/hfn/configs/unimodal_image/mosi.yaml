@@ -1,0 +1,16 @@
+# MMF's unimodal_image on CMU-MOSI. Needs the corpus: see docs/data.md.
+#
+#   mmf_run config=projects/hfn/configs/unimodal_image/mosi.yaml dataset_config.mosi.data_dir=<folder>
+includes:
+  - ../shared/mmf_baseline.yaml
+
+model: unimodal_image
+datasets: mosi
+
+post_inputs:
+  image_encoder: null
+  max_images: 4
+
+optimizer:
+  # Only a linear layer trains.
+  params: {lr: 1.0e-3}

@@ -1,0 +1,10 @@
+# VistaNet on the synthetic reviews. Needs no data.
+#
+#   mmf_run config=projects/hfn/configs/vistanet/demo.yaml
+model: vistanet
+datasets: hfn_demo
+
+model_config:
+  vistanet:
+    text_encoder: google/bert_uncased_L-2_H-128_A-2
+    image_encoder: timm/resnet18.a1_in1k

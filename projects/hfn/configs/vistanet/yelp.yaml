@@ -1,0 +1,10 @@
+# VistaNet on Yelp. Needs the corpus: see docs/data.md.
+# It reads GloVe from ${env.data_dir}/glove.6B.300d.txt, unless text_encoder names another.
+#
+#   mmf_run config=projects/hfn/configs/vistanet/yelp.yaml dataset_config.yelp.data_dir=<folder>
+model: vistanet
+datasets: yelp
+
+model_config:
+  vistanet:
+    image_encoder: null

@@ -1,0 +1,97 @@
+import csv
+import json
+import subprocess
+
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+from scipy import stats
+
+from mmf_hfn.errors import UserError
+from mmf_hfn.sweeps.plan import Sweep
+from tests.support.command import SCRIPTS, SMALL_DEMO
+
+DEMO = "projects/hfn/configs/demo.yaml"
+ROWS = {
+    "=HFN & co": {"config": DEMO, "overrides": {"model_config.hfn.text_training": "frozen"}, "paper": [63.41, None]},
+    "broken": {"config": DEMO, "overrides": {"model_config.hfn.fusion": "sum"}},
+    "image": {"config": "projects/hfn/configs/unimodal_image/demo.yaml"},
+}
+COLUMNS = {"Accuracy": {}, "Text": {"score": "text_accuracy"}}
+
+
+def write(folder, **content):
+    (folder / "sweep.yaml").write_text(yaml.safe_dump(content, sort_keys=False))
+    return str(folder / "sweep.yaml")
+
+
+def sweep(folder, **content):
+    command = [SCRIPTS / "mmf_hfn", "sweep", write(folder, **content), "--out", folder / "out", *SMALL_DEMO]
+    return subprocess.run(command, capture_output=True, text=True, cwd=folder, timeout=300)
+
+
+def test_a_sweep_survives_a_failure_tabulates_the_rest_and_skips_them_next_time(tmp_path):
+    plan = {"seeds": [1, 2], "columns": COLUMNS, "compare_with": "image", "quoted": {"Other": [70.0, None]}}
+    done = sweep(tmp_path, rows=ROWS, **plan)
+    assert done.returncode == 1
+    assert "2 of 6 runs failed" in done.stderr and "Unknown fusion 'sum'" in done.stderr
+
+    def of_runs(model, file):
+        finished = sorted((tmp_path / "out/runs").glob(f"{model}-*/results.json"))
+        return [json.loads(path.with_name(file).read_text()) for path in finished]
+
+    accuracies = [100 * results["test"]["accuracy"] for results in of_runs("hfn", "results.json")]
+    marks = [[[*map(int, d["test_correct"])] for d in of_runs(m, "details.json")] for m in ("hfn", "unimodal_image")]
+    assert 100 * np.mean(marks[0], axis=1) == pytest.approx(accuracies)
+    assert [entry["update"] for entry in of_runs("hfn", "details.json")[0]["validations"]] == [5, 10]
+    with (tmp_path / "out/table.csv").open() as file:
+        table = {(row["row"], row["column"]): row for row in csv.DictReader(file)}
+    expected = [np.mean(accuracies), np.std(accuracies, ddof=1), 2, 63.41, stats.ttest_rel(*np.mean(marks, axis=1))[1]]
+    assert [*map(float, list(table["'=HFN & co", "Accuracy"].values())[2:])] == pytest.approx(expected)
+    assert (table["broken", "Accuracy"]["seeds"], table["Other", "Accuracy"]["paper"]) == ("0", "70.0")
+    assert done.stdout.strip() == (tmp_path / "out/table.md").read_text().strip()
+    assert f"{expected[0]:.2f} ± {expected[1]:.2f}" in done.stdout
+    assert rf"=HFN \& co & {expected[0]:.2f} $\pm$" in (tmp_path / "out/table.tex").read_text()
+
+    plot = (tmp_path / "out/plot.png").read_bytes()
+    again = sweep(tmp_path, rows={name: ROWS[name] for name in ("=HFN & co", "image")}, plot="training", **plan)
+    assert (again.returncode, again.stderr.count("has finished")) == (0, 4)
+    assert (tmp_path / "out/plot.png").read_bytes() != plot
+
+
+def test_a_grid_gives_a_run_for_each_value(tmp_path):
+    done = sweep(
+        tmp_path,
+        rows={"HFN": ROWS["=HFN & co"]},
+        columns=COLUMNS,
+        grid={"model_config.*.alpha": [0.0, 0.5]},
+        plot="grid",
+    )
+    assert done.returncode == 0, done.stderr
+    configs = [yaml.safe_load(file.read_text()) for file in tmp_path.glob("out/runs/*/config.yaml")]
+    assert sorted(config["model_config"]["hfn"]["alpha"] for config in configs) == [0, 0.5]
+    assert "HFN, alpha = 0.5" in done.stdout
+    assert Image.open(tmp_path / "out/plot.png").format == "PNG"
+
+
+def test_an_override_reaches_only_the_runs_that_use_it_and_renames_them(tmp_path):
+    plan = Sweep.read(write(tmp_path, rows=ROWS, columns=COLUMNS))
+    before, after = plan.runs(), plan.runs(["model_config.hfn.heads=2"])
+    assert [row for row in ROWS if before[row, "Text"][0].name != after[row, "Text"][0].name] == ["=HFN & co", "broken"]
+    with pytest.raises(UserError, match="model_config.hnf.heads applies to no run"):
+        plan.runs(["model_config.hnf.heads=2"])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ({"rows": {"a": {"confg": DEMO}}}, "Did you mean 'config'"),
+        ({"row": {}}, "is not a sweep"),
+        ({"rows": ROWS, "columns": COLUMNS, "compare_with": "imag"}, "Did you mean 'image'"),
+        ({"rows": ROWS}, "quotes 2 figures for 1 columns"),
+    ],
+)
+def test_a_faulty_sweep_is_refused(tmp_path, content, message):
+    with pytest.raises(UserError, match=message):
+        Sweep.read(write(tmp_path, **content))

@@ -1,0 +1,34 @@
+"""MMF's own models on the plugin's datasets."""
+
+import pytest
+import torch
+from transformers import AutoModel
+
+from mmf_hfn.host.baselines import READS
+from tests.support.command import SMALL_DEMO, TINY_BERT
+
+
+def options(model):
+    return [f"config=projects/hfn/configs/{model}/demo.yaml", *SMALL_DEMO]
+
+
+@pytest.mark.mend("baselines_load_under_transformers_5")
+@pytest.mark.parametrize("model", [model for model, reads in READS.items() if "text" in reads])
+def test_every_pretrained_weight_is_really_loaded(model, run):
+    weights = (
+        run([*options(model), "optimizer.params.lr=0.0", "training.max_updates=1"]).succeeded().checkpoint()["model"]
+    )
+    for name, pretrained in AutoModel.from_pretrained(TINY_BERT).state_dict().items():
+        assert any(key.endswith(name) and torch.equal(weight, pretrained) for key, weight in weights.items()), name
+
+
+@pytest.mark.mend("baselines_take_any_batch_and_device")
+@pytest.mark.parametrize("model", READS)
+def test_scores_do_not_depend_on_batch_mates(model, run):
+    run(options(model)).succeeded()
+    rows = [
+        run([*options(model), f"training.batch_size={size}"], program="mmf_predict").succeeded().predictions
+        for size in (2, 81)
+    ]
+    assert len(rows[0]) == 81
+    assert all(small == pytest.approx(large, abs=1e-4) for small, large in zip(*rows, strict=True))
