@@ -54,7 +54,8 @@ def training_speed(data: Path, name: str, work: Path) -> list[list[str]]:
     counts = json.loads((work / name / "model/vocabulary.json").read_text("utf-8"))["counts"]
     words, seconds = EPOCHS * sum(counts), results["training"]["seconds"]
     lines = tokenized(Sentiment140(data).posts("train"))
-    rates = {f"gensim, from a {mode}": run_gensim(lines, mode, work) for mode in ("file", "list")}
+    tries = range(3 if name == "usual" else 1)  # gensim's rate varies, and it gets its best
+    rates = {f"gensim, from a {mode}": max(run_gensim(lines, mode, work) for _ in tries) for mode in ("file", "list")}
     best = max(rate for rate, _ in rates.values())
     rates["mmf_run"] = words / (seconds - results["training"]["seconds_validating_and_saving"]), cost.seconds
     rates["mmf_run, with validation and checkpoints"] = words / seconds, cost.seconds

@@ -28,12 +28,21 @@ class Ragged:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def padded(self, items: Tensor | slice = slice(None)) -> tuple[Tensor, Tensor]:
-        """The chosen items (B, longest, width) and their mask (B, longest)."""
+    def padded(self, items: Tensor | slice = slice(None), limit: int = 0) -> tuple[Tensor, Tensor]:
+        """The chosen items (B, longest, width) and their mask (B, longest). With a `limit`, see `usual_length`."""
         lengths = self.lengths[items]
-        steps = torch.arange(max(1, int(lengths.max())))
+        steps = torch.arange(usual_length(max(1, int(lengths.max())), limit))
         mask = steps < lengths.unsqueeze(1)
         return take_rows(self.values(), self.starts[items].unsqueeze(1) + steps, mask), mask
+
+
+def usual_length(longest: int, limit: int) -> int:
+    """`longest`, rounded up by under an eighth but not past `limit`.
+
+    Each new shape has its own compiled kernels and splinters the heap, so memory would grow through a run.
+    """
+    step = 1 << max(0, longest.bit_length() - 4)
+    return max(longest, min(limit, -(-longest // step) * step))
 
 
 def take_rows(values: Tensor, rows: Tensor, mask: Tensor) -> Tensor:

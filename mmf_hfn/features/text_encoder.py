@@ -1,7 +1,7 @@
 """Any Hugging Face text encoder with its tokenizer, or word vectors in their place."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from mmf_hfn.errors import UserError
 from mmf_hfn.features.encoder_folder import DESCRIPTION, EncoderFolder
 from mmf_hfn.features.word_vectors import WordVectors, word_vector_encoder
 from mmf_hfn.files import digest_files
+from mmf_hfn.nn.dropout import CheapDropout
 from mmf_hfn.nn.masking import masked_mean
 
 _TOKENS_PER_BACKWARD = 32 * 256  # the paper's fine-tuning batch
@@ -40,7 +41,8 @@ class TokenEncoder(nn.Module):
 
     def _states(self, input_ids: Tensor, input_mask: Tensor, segment_ids: Tensor) -> Tensor:
         segments = {"token_type_ids": segment_ids} if self.reads_segments else {}
-        return self.transformer(input_ids=input_ids, attention_mask=input_mask.long(), **segments)[0]
+        with CheapDropout() if self.training and input_ids.is_cpu else nullcontext():
+            return self.transformer(input_ids=input_ids, attention_mask=input_mask.long(), **segments)[0]
 
 
 class TextEncoder(EncoderFolder):

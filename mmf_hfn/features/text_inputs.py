@@ -12,7 +12,7 @@ from torch import Tensor
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
-from mmf_hfn.features.ragged import Ragged
+from mmf_hfn.features.ragged import Ragged, usual_length
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.text_encoder import TextEncoder, TokenEncoder
 from mmf_hfn.files import content_key
@@ -25,12 +25,13 @@ _SHORTEST_MAX_LENGTH = 3  # two special tokens and a word
 class TokenColumn(Column):
     lengths: Tensor
 
-    def __init__(self, tokens: Ragged) -> None:
+    def __init__(self, tokens: Ragged, max_length: int) -> None:
         self.tokens = tokens
+        self.max_length = max_length
         self.lengths = tokens.lengths
 
     def gather(self, posts: Tensor) -> Batch:
-        pairs, mask = self.tokens.padded(posts)
+        pairs, mask = self.tokens.padded(posts, self.max_length)
         return {"input_ids": pairs[..., 0].long(), "input_mask": mask, "segment_ids": pairs[..., 1].long()}
 
 
@@ -54,7 +55,7 @@ class Tokens(Input):
         keys = np.fromiter((content_key(post.content) for post in split), KEY)
         recipe = (self.encoder.tokenizer_digest, self.max_length)
         store = FeatureStore(self.workspace.cache, "tokens", recipe, 2, torch.int32)
-        return keys, TokenColumn(store.fetch(keys, split, self._tokenize, f"Tokenizing {split.name}"))
+        return keys, TokenColumn(store.fetch(keys, split, self._tokenize, f"Tokenizing {split.name}"), self.max_length)
 
     def count_cut(self, split: Split) -> int:
         """How many texts are longer than `max_length`."""
@@ -65,7 +66,7 @@ class Tokens(Input):
         return cut
 
     def direct_column(self, posts: Sequence[Post]) -> TokenColumn:
-        return TokenColumn(Ragged.of(self.encoder.tokenize(posts, self.max_length)))
+        return TokenColumn(Ragged.of(self.encoder.tokenize(posts, self.max_length)), self.max_length)
 
     def encode(self, posts: Sequence[Post]) -> Batch:
         return self.direct_column(posts).gather(torch.arange(len(posts)))
@@ -75,18 +76,19 @@ class Tokens(Input):
 
 
 class StateColumn(Column):
-    def __init__(self, states: Ragged) -> None:
+    def __init__(self, states: Ragged, max_length: int) -> None:
         self.states = states
+        self.max_length = max_length
         self.lengths = states.lengths
 
     def gather(self, posts: Tensor) -> Batch:
-        states, mask = self.states.padded(posts)
+        states, mask = self.states.padded(posts, self.max_length)
         return {"text_states": states, "input_mask": mask}
 
 
 class UnstoredStateColumn(TokenColumn):
     def __init__(self, tokens: Ragged, source: "TextStates") -> None:
-        super().__init__(tokens)
+        super().__init__(tokens, source.tokens.max_length)
         self._source = source
 
     def finish(self, batch: Batch) -> Batch:
@@ -115,13 +117,14 @@ class TextStates(Input):
             log.warning("The cache's disk has no room for the %s texts' states: encoding each batch anew.", split.name)
             return UnstoredStateColumn(tokens.tokens, self)
         task = f"Encoding {split.name} texts"
-        return StateColumn(store.fetch(keys, range(len(keys)), lambda posts: self._by_length(tokens, posts), task))
+        states = store.fetch(keys, range(len(keys)), lambda posts: self._by_length(tokens, posts), task)
+        return StateColumn(states, self.tokens.max_length)
 
     def encode(self, posts: Sequence[Post]) -> Batch:
         batches = self._by_length(self.tokens.direct_column(posts), range(len(posts)))
         states = {place: rows for places, batch in batches for place, rows in zip(places, batch, strict=True)}
-        everyone = torch.arange(len(posts))
-        return StateColumn(Ragged.of([states[place] for place in range(len(posts))])).gather(everyone)
+        in_order = Ragged.of([states[place] for place in range(len(posts))])
+        return StateColumn(in_order, self.tokens.max_length).gather(torch.arange(len(posts)))
 
     @torch.no_grad()
     def states(self, tokens: Batch) -> Tensor:
@@ -134,7 +137,8 @@ class TextStates(Input):
         lengths, order = tokens.lengths[indices].sort(descending=True, stable=True)
         start = 0
         while start < len(order):
-            batch = slice(start, start + max(1, _TOKENS_PER_BATCH // int(lengths[start])))
+            length = usual_length(int(lengths[start]), tokens.max_length)
+            batch = slice(start, start + max(1, _TOKENS_PER_BATCH // length))
             states = self.states(tokens.gather(indices[order[batch]])).cpu()
             yield order[batch].tolist(), [rows[:n] for rows, n in zip(states, lengths[batch].tolist(), strict=True)]
             start = batch.stop

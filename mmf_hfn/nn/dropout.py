@@ -1,18 +1,56 @@
 """Dropout that is cheap on a CPU, where torch draws one random number at a time."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 _LEVELS = 2**16
 
 
-class Dropout(nn.Dropout):
+def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
     """Cuts each 64-bit draw into four decisions. The rate is exact to 1 / 65,536."""
+    dropped = round(p * _LEVELS)
+    if not (training and input.is_cpu and 0 < dropped < _LEVELS) or inplace:
+        return functional.dropout(input, p, training, inplace)
+    draws = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+    levels = draws.view(torch.int16)[: input.numel()].view(input.shape)
+    return input * (levels >= dropped - _LEVELS // 2).to(input.dtype) * (_LEVELS / (_LEVELS - dropped))
 
+
+class Dropout(nn.Dropout):
     def forward(self, input: Tensor) -> Tensor:
-        dropped = round(self.p * _LEVELS)
-        if not (self.training and input.is_cpu and 0 < dropped < _LEVELS):
-            return super().forward(input)
-        draws = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-        levels = draws.view(torch.int16)[: input.numel()].view(input.shape)
-        return input * (levels >= dropped - _LEVELS // 2).to(input.dtype) * (_LEVELS / (_LEVELS - dropped))
+        return dropout(input, self.p, self.training)
+
+
+class CheapDropout(TorchFunctionMode):
+    """Within it, any model's dropout is the one above, on its attention weights too."""
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        options = kwargs or {}
+        if func is functional.dropout:
+            return dropout(*args, **options)
+        if func is functional.scaled_dot_product_attention and options.get("dropout_p") and len(args) == 3:
+            plain = {name: value for name, value in options.items() if name in ("attn_mask", "dropout_p", "scale")}
+            if not any(options[name] for name in options.keys() - plain.keys()):
+                return _attention(*args, **plain)
+        return func(*args, **options)
+
+
+def _attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    dropout_p: float,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> Tensor:
+    logits = query * (scale or query.size(-1) ** -0.5) @ key.mT
+    if attn_mask is not None:
+        # A finite floor keeps a row with nothing to attend to from turning into NaN.
+        bias = torch.where(attn_mask, 0.0, -1e4) if attn_mask.dtype == torch.bool else attn_mask.clamp(min=-1e4)
+        logits = logits + bias.to(logits.dtype)
+    return dropout(logits.softmax(dim=-1), dropout_p) @ value

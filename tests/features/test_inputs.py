@@ -5,11 +5,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.image_inputs import ImageFeatures
+from mmf_hfn.features.ragged import usual_length
 from mmf_hfn.features.text_inputs import TextStates, Tokens
 from tests.support.corpora import Listed, write_photo
 
@@ -99,3 +102,9 @@ def test_ready_made_features_are_read_as_they_are_and_never_unpickled(workspace,
     batch = gathered(ImageFeatures(None, 4, torch.bfloat16, workspace), posts)
     assert batch["image_mask"][:, 0].tolist() == [False, True, True, True, True, False, False]
     assert torch.equal(real(batch, "image_features", "image_mask"), torch.from_numpy(vectors))
+
+
+@given(longest=st.integers(1, 600), limit=st.integers(0, 600))
+def test_padding_passes_the_longest_by_under_an_eighth_and_never_the_limit(longest, limit):
+    assert longest <= usual_length(longest, limit) <= max(longest, min(limit, longest * 9 / 8))
+    assert len({usual_length(length, 256) for length in range(129, 257)}) == 8

@@ -1,0 +1,19 @@
+import pytest
+import torch
+from torch.nn.functional import scaled_dot_product_attention
+
+from mmf_hfn.nn.dropout import CheapDropout
+
+
+@pytest.mark.parametrize("additive", [False, True])
+def test_cheap_attention_dropout_averages_to_the_attention_without_it(additive):
+    torch.manual_seed(0)
+    inputs, mask = torch.randn(3, 1, 2, 5, 4), torch.tensor([[True, True, True, False, False]])
+    mask = torch.where(mask, 0.0, -torch.inf) if additive else mask
+    with CheapDropout():
+        samples = scaled_dot_product_attention(
+            *inputs.expand(-1, 20_000, -1, -1, -1), attn_mask=mask, dropout_p=0.3, scale=0.7, is_causal=False
+        )
+    expected = scaled_dot_product_attention(*inputs, attn_mask=mask, scale=0.7)[0]
+    torch.testing.assert_close(samples.mean(dim=0), expected, atol=0.03, rtol=0)
+    assert (samples == 0).float().mean() == pytest.approx(0.3**3, abs=0.003)
