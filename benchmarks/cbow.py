@@ -93,9 +93,9 @@ def accuracy_and_prediction(data: Path, work: Path) -> None:
         rows.append(
             [f"cbow_lr{suffix}", over_seeds([*options(data), f"model_config.cbow_lr.word_pairs={pairs}"], work)[0]]
         )
-    rows.append(
-        ["cbow_lr, overhang=false", over_seeds([*options(data), "model_config.cbow_lr.overhang=false"], work)[0]]
-    )
+    for windows in ("overhanging", "inside"):
+        setting = f"model_config.cbow_lr.sentiment_windows={windows}"
+        rows.append([f"cbow_lr, {windows} windows", over_seeds([*options(data), setting], work)[0]])
     print(text_table([["Sentiment140, held-out tenth", "accuracy"], *rows]), end="\n\n", flush=True)
 
     texts, every_line = [post.text for post in known + test], lines + test_lines

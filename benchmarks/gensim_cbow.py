@@ -12,7 +12,7 @@ from gensim.models import Word2Vec
 
 if __name__ == "__main__":
     tokens, mode, threads, out = sys.argv[1:]
-    model = Word2Vec(vector_size=100, window=5, negative=5, sample=0, min_count=2, workers=int(threads), epochs=5)
+    model = Word2Vec(vector_size=100, window=5, negative=5, sample=0, min_count=1, workers=int(threads), epochs=5)
     if mode == "file":
         source = {"corpus_file": tokens}
     else:

@@ -20,10 +20,10 @@ from mmf_hfn.features.words.scanner import scan
 from mmf_hfn.features.words.vocabulary import Vocabulary
 from mmf_hfn.nn.cbow.autoencoder import DenoisingAutoencoder
 from mmf_hfn.nn.cbow.costs import class_logits
-from mmf_hfn.nn.cbow.model import SCORINGS, CbowLr
+from mmf_hfn.nn.cbow.model import SCORINGS, SENTIMENT_WINDOWS, CbowLr
 
 _OWN_LOSSES = {"cbow_sentiment", "cbow_semantic", "da_reconstruction"}
-_TEXT_SETTINGS = ("vector_size", "window", "overhang", "candidates", "word_pairs", "pair_buckets", "scoring")
+_TEXT_SETTINGS = ("vector_size", "window", "sentiment_windows", "candidates", "word_pairs", "pair_buckets", "scoring")
 _IMAGE_SETTINGS = ("code_size", "corruption", "image_side", "precision")
 
 
@@ -62,6 +62,7 @@ class CbowLrBlueprint(Blueprint):
     @classmethod
     def check(cls, settings: Settings) -> None:
         one_of("scoring", settings["scoring"], SCORINGS)
+        one_of("sentiment_windows", settings["sentiment_windows"], SENTIMENT_WINDOWS)
         if not 0 <= settings.get("sentiment_weight", 0) <= 1:
             raise UserError(f"sentiment_weight must be from 0 to 1, not {settings['sentiment_weight']}.")
         with settings_checked(cls.name), torch.device("cpu"):  # its table of wrong words needs real counts
@@ -75,7 +76,7 @@ class CbowLrBlueprint(Blueprint):
         return CbowNetwork(_cbow(self.settings, self.vocabulary.counts, len(self.classes)))
 
     def identity(self) -> dict[str, Any]:
-        return self.chosen("window", "overhang", "word_pairs") | {"vocabulary": self.vocabulary.digest}
+        return self.chosen("window", "sentiment_windows", "word_pairs") | {"vocabulary": self.vocabulary.digest}
 
     def save_parts(self, network: CbowNetwork, folder: Path) -> dict[str, Any]:
         self.vocabulary.save(folder / "vocabulary.json")
@@ -147,7 +148,7 @@ def _cbow(settings: Settings, counts: Sequence[int], classes: int) -> CbowLr:
     return CbowLr(
         torch.tensor(counts),
         classes,
-        **{name: settings[name] for name in ("vector_size", "window", "overhang", "candidates", "scoring")},
+        **{name: settings[name] for name in ("vector_size", "window", "sentiment_windows", "candidates", "scoring")},
         pair_buckets=settings["pair_buckets"] if settings["word_pairs"] else 0,
         fused=settings.get("fused", True) and losses <= _OWN_LOSSES,  # any other loss needs `scores`' gradient
     )

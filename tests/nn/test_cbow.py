@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from mmf_hfn.nn.cbow.autoencoder import DenoisingAutoencoder
-from mmf_hfn.nn.cbow.model import CbowLr
+from mmf_hfn.nn.cbow.model import SENTIMENT_WINDOWS, CbowLr
 from mmf_hfn.nn.cbow.windows import Words
 from mmf_hfn.nn.row_adagrad import RowAdagrad
 from tests.support import cbow_reference as reference
@@ -21,7 +21,7 @@ shapes = st.fixed_dictionaries(
     {
         "classes": st.sampled_from([2, 3]),
         "window": st.sampled_from([3, 5, 11]),
-        "overhang": st.booleans(),
+        "sentiment_windows": st.sampled_from(SENTIMENT_WINDOWS),
         "pair_buckets": st.sampled_from([0, 17]),
     }
 )
@@ -97,7 +97,7 @@ def test_the_kernel_passes_nan_on():
 
 def test_a_vote_follows_most_windows_where_the_mean_follows_the_strongest():
     def winner(scoring):
-        model = make_model(window=3, overhang=False, scoring=scoring)
+        model = make_model(window=3, sentiment_windows="inside", scoring=scoring)
         model.classifier.bias.data.zero_()
         model.vectors.weight.data[:2] = torch.tensor([[0.1], [-50.0]]) * model.classifier.weight.data
         return model(as_words([[0, 0, 0, 0, 0, 1]]))["scores"].argmax().item()

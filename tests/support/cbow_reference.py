@@ -14,7 +14,7 @@ def windows(length, size, overhang):
 
 def window_logits(model, post, image_logits):
     found = []
-    for places in windows(len(post), model.window, model.overhang):
+    for places in windows(len(post), model.sentiment_size, model.overhang):
         total = sum((model.vectors.weight[post[place]] for place in places), torch.zeros(model.vectors.embedding_dim))
         logits = model.classifier.weight @ total + model.classifier.bias + image_logits
         for place in places if model.pairs is not None else ():

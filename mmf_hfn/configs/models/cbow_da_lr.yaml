@@ -10,8 +10,9 @@ model_config:
     vector_size: 100
     window: 11
     candidates: 6
-    # Let sentiment windows slide over a post's ends, so that its first and last words count in full.
-    overhang: true
+    # inside: the paper's. overhanging: they also slide over a post's ends, so that its first and last
+    # words count in full. post: the whole post is one window.
+    sentiment_windows: overhanging
     # A post's score is its windows' mean log-odds (mean), or their vote.
     scoring: mean
     # Learn a logit for each pair of adjacent words too, in a hashed table.

@@ -12,7 +12,7 @@ _OPEN = (
     "scheduler.params.*",
     "checkpoint.pretrained_state_mapping.*",
     "model_config.*.losses.*.params*",
-    "model_config.*.optimizer_groups.*.*",
+    "model_config.*.optimizer_groups.*",
     "evaluation.metrics.*.params*",
     "evaluation.reporter.params.*",
     "multitasking.*",

@@ -38,11 +38,14 @@ class FusedCosts(torch.autograd.Function):
         labels: Tensor,
         post_weights: Tensor,
         wrong_ids: Tensor,
-        size: int,
+        sizes: tuple[int, int],
         overhang: bool,
         sparse: bool,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Tables (V, Q), `classifier` (O, Q), `post_logits` (B, O), `pair_logits` (T, O)."""
+        """Tables (V, Q), `classifier` (O, Q), `post_logits` (B, O), `pair_logits` (T, O).
+
+        `sizes` are those of the sentiment windows and of the semantic ones.
+        """
         ids, offsets, wrong = words.ids.numpy(), words.offsets.numpy(), wrong_ids.numpy()
         table, centre_table, weights = (tensor.detach().numpy() for tensor in (vectors, centres, classifier))
         ctx.sparse = sparse
@@ -60,7 +63,7 @@ class FusedCosts(torch.autograd.Function):
         costs, means, ctx.word_errors, ctx.post_errors = ctx.kernels.forward(
             (ids, offsets, bounds),
             (word_logits, post_logits.detach().contiguous().numpy(), labels.numpy(), post_weights.numpy()),
-            size,
+            sizes,
             overhang,
             wrong,
             (table, centre_table, ctx.slots, centre_slots),

@@ -62,8 +62,9 @@ def for_width(width: int) -> SimpleNamespace:
 
     @cached(parallel=True)
     def forward(
-        words: tuple[Array, Array, Array], sentiment: tuple[Array, Array, Array, Array], size: int, overhang: bool,
-        wrong_ids: Array, tables: tuple[Array, Array, Array, Array], vector_sums: Array, centre_sums: Array,
+        words: tuple[Array, Array, Array], sentiment: tuple[Array, Array, Array, Array], sizes: tuple[int, int],
+        overhang: bool, wrong_ids: Array, tables: tuple[Array, Array, Array, Array], vector_sums: Array,
+        centre_sums: Array,
     ) -> tuple[Array, Array, Array, Array]:  # fmt: skip
         """One pass, in which thread i takes the posts `bounds[i]` to `bounds[i + 1]`.
 
@@ -71,6 +72,7 @@ def for_width(width: int) -> SimpleNamespace:
         and the sentiment cost's gradients by word and by post. The semantic cost's go to the `sums`.
         """
         ids, offsets, bounds = words
+        size, reach = sizes[0], sizes[1] // 2
         word_logits, post_logits, labels, weights = sentiment
         vectors, centres, vector_slots, centre_slots = tables
         totals, longest = np.empty((len(bounds) - 1, 3)), _longest(offsets)
@@ -86,7 +88,7 @@ def for_width(width: int) -> SimpleNamespace:
             work = np.empty((2, longest + 1, width), np.float32)
             errors = np.empty((longest, wrong_ids.shape[1] + 1), np.float32)
             totals[thread, 1] = semantics_of_posts(
-                ids, offsets[first : last + 1], wrong_ids, size // 2, (vectors, centres), (vector_slots, centre_slots),
+                ids, offsets[first : last + 1], wrong_ids, reach, (vectors, centres), (vector_slots, centre_slots),
                 (vector_sums[thread], centre_sums[thread]), work, errors, width,
             )  # fmt: skip
         return totals, means, word_gradients, post_gradients

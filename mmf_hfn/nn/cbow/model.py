@@ -10,6 +10,7 @@ from mmf_hfn.nn.cbow.fused import FusedCosts
 from mmf_hfn.nn.cbow.windows import Words
 
 SCORINGS = ("mean", "vote")
+SENTIMENT_WINDOWS = ("overhanging", "inside", "post")
 _NOISE_POWER = 0.75  # word2vec's flattening of the word counts
 _NOISE_SLOTS_PER_WORD = 8
 _PAIR_PRIME = 2_654_435_761
@@ -23,7 +24,7 @@ class CbowLr(nn.Module):
         window: the paper's M, an odd number of words.
         candidates: the paper's K: the right word and K - 1 wrong ones.
         pair_buckets: if not 0, each pair of adjacent words adds a logit from a hashed table this large.
-        overhang: whether sentiment windows slide over a post's ends.
+        sentiment_windows: they lie `inside` a post, are also `overhanging` its ends, or are the whole `post`.
         scoring: a post's score is its windows' `mean` log-odds, or their `vote`.
         fused: train with the kernel on a CPU. Then `scores` has no gradient: only the costs do.
     """
@@ -38,7 +39,7 @@ class CbowLr(nn.Module):
         window: int,
         candidates: int,
         pair_buckets: int = 0,
-        overhang: bool = True,
+        sentiment_windows: str = "overhanging",
         scoring: str = "mean",
         fused: bool = True,
     ) -> None:
@@ -50,7 +51,8 @@ class CbowLr(nn.Module):
         if not 1 <= vector_size <= 1024:
             raise ValueError(f"vector_size must be from 1 to 1024, not {vector_size}")
         self.window, self.candidates, self.scoring, self.fused = window, candidates, scoring, fused
-        self.overhang = overhang
+        self.sentiment_size = 2**31 if sentiment_windows == "post" else window
+        self.overhang = sentiment_windows == "overhanging"
         outputs = 1 if classes == 2 else classes
         self.vectors = _table(torch.rand(len(counts), vector_size).sub_(0.5).div_(vector_size))
         self.centres = _table(torch.zeros(len(counts), vector_size))
@@ -118,7 +120,15 @@ class CbowLr(nn.Module):
             post_logits,
             self._pair_logits(words),
         )
-        given = (words, labels, weights, wrong_ids, self.window, self.overhang, self.vectors.sparse)
+        given = (
+            words,
+            labels,
+            weights,
+            wrong_ids,
+            (self.sentiment_size, self.window),
+            self.overhang,
+            self.vectors.sparse,
+        )
         sentiment, semantic, mean_logits = FusedCosts.apply(*learnt, *given)
         if self.scoring == "mean":
             return sentiment, semantic, costs.class_logits(mean_logits).log_softmax(dim=1)
@@ -131,7 +141,9 @@ class CbowLr(nn.Module):
         return costs.post_means(logits, posts, count).log_softmax(dim=1)
 
     def _window_logits(self, words: Words, post_logits: Tensor) -> tuple[Tensor, Tensor]:
-        return costs.window_logits(words, self._logits_with_pairs(words), post_logits, self.window, self.overhang)
+        return costs.window_logits(
+            words, self._logits_with_pairs(words), post_logits, self.sentiment_size, self.overhang
+        )
 
     def _logits_with_pairs(self, words: Words) -> Tensor:
         logits, pair_logits = self._word_logits(words.ids), self._pair_logits(words)

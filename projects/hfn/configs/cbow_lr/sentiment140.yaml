@@ -1,5 +1,16 @@
 # CBOW-LR on Sentiment140. Needs the corpus: see docs/data.md.
 #
 #   mmf_run config=projects/hfn/configs/cbow_lr/sentiment140.yaml dataset_config.sentiment140.data_dir=<folder>
+includes:
+  - ../shared/cbow_on_tweets.yaml
+
 model: cbow_lr
 datasets: sentiment140
+
+model_config:
+  cbow_lr:
+    min_count: 1
+
+optimizer:
+  params:
+    eps: 4.0e-5
