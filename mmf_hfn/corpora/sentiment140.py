@@ -29,8 +29,14 @@ class Sentiment140:
     classes = ("negative", "positive")
 
     def __init__(
-        self, data_dir: str | Path, val_share: float = 0.05, test_share: float = 0.1, split_seed: int = 0
+        self,
+        data_dir: str | Path,
+        val_share: float = 0.05,
+        test_share: float = 0.1,
+        split_seed: int = 0,
+        csv_encoding: str = "latin-1",
     ) -> None:
+        self._csv_encoding = csv_encoding
         root = Path(data_dir).expanduser()
         self._original = min(root.glob("training*.csv"), default=None)
         self._class_files = [root / f"{name}.txt" for name in self.classes]
@@ -50,8 +56,10 @@ class Sentiment140:
             for label, file in enumerate(self._class_files):
                 yield from ((label, number, line) for number, line in numbered_lines(file))
             return
-        for number, cells in delimited_rows(self._original, ",", "latin-1"):
-            if cells and (len(cells) != 6 or cells[0] not in (*_POLARITIES, _NEUTRAL)):
+        for number, cells in delimited_rows(self._original, ",", self._csv_encoding):
+            if not "".join(cells).strip():
+                continue
+            if len(cells) < 6 or any(cells[6:]) or cells[0] not in (*_POLARITIES, _NEUTRAL):
                 raise malformed(self._original, number, "expected six columns, the first of them 0, 2 or 4")
-            if cells and cells[0] != _NEUTRAL:
+            if cells[0] != _NEUTRAL:
                 yield _POLARITIES[cells[0]], cells[1], cells[5].strip()

@@ -190,3 +190,13 @@ def test_too_few_or_too_many_labels_point_to_the_wrong_column(tmp_path):
     for column, count in (("n", 200), ("one", 1)):
         with pytest.raises(UserError, match=f"'{column}' .* has {count} different labels"):
             TableCorpus(file, "text", column)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"), [("Total,,21", "no post has its label '21'"), ("7,fine,#REF!", "spreadsheet")]
+)
+def test_a_total_or_a_failed_formula_does_not_become_a_class(tmp_path, row, cause):
+    posts = "".join(f"{n},text {n},{n % 2}.0E+00\n" for n in range(6))
+    (tmp_path / "t.csv").write_text(f"id,review,stars\n{posts}8,,1\n{row}\n")
+    with pytest.raises(UserError, match=f"line 9: .*{cause}"):
+        TableCorpus(str(tmp_path / "t.csv"), "review", "stars")

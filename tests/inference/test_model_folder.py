@@ -30,6 +30,7 @@ def test_the_format_is_version_1(finished):
         "table_columns": None,
         "settings": {
             "standardize_images": False,
+            "fusion": "step123",
             "heads": 4,
             "dropout": 0.1,
             "pooling": "max",

@@ -4,3 +4,5 @@ dataset_config:
     val_share: 0.05
     test_share: 0.1
     split_seed: 0
+    # Of the original CSV, as published. The files of one class each are UTF-8.
+    csv_encoding: latin-1

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 MAX_CLASSES = 100
-_NUMBER = re.compile(r"[+-]?\d{1,20}(\.\d{1,20}|,\d\d?)?")
+_NUMBER = re.compile(r"[+-]?\d{1,20}(\.\d{1,20}|,\d\d?)?(e[+-]\d\d)?")
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://|data:|www\.|//", re.IGNORECASE)
 _NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from mmf_hfn.corpora.post import SPLITS, Post
 from mmf_hfn.corpora.splitting import stratified_split
-from mmf_hfn.corpora.tables.cells import MAX_CLASSES, Classes
+from mmf_hfn.corpora.tables.cells import MAX_CLASSES, Classes, label_key
 from mmf_hfn.corpora.tables.table import Columns, Row, Table
 from mmf_hfn.errors import UserError
 from mmf_hfn.files import content_key
@@ -14,6 +14,7 @@ from mmf_hfn.progress import progress_bar
 MAX_TRAINING_ROWS = 5_000_000
 HELD_OUT_SHARE = 0.1
 MAX_HELD_OUT = 5_000
+_SPREADSHEET_ERRORS = {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 
 LAYOUT = """\
 dataset_config.posts.table must name a CSV, TSV, JSON Lines, Parquet or xlsx file, and
@@ -60,6 +61,7 @@ class TableCorpus:
                 f"The column '{label}' of {table} has {len(classes.names):,} different labels ({some}), "
                 f"and there must be 2 to {MAX_CLASSES}."
             )
+        _refuse_stray_labels(tables["train"], rows["train"])
         self.classes = classes.names
         self._posts = {split: list(posts_of(tables[split], part, classes)) for split, part in rows.items()}
         if not val:
@@ -77,6 +79,17 @@ def _read(table: Table, name: str) -> list[Row]:
         if len(rows) > MAX_TRAINING_ROWS:
             raise table.malformed(row.place, f"training reads at most {MAX_TRAINING_ROWS:,} rows")
     return rows
+
+
+def _refuse_stray_labels(table: Table, rows: list[Row]) -> None:
+    """A row of totals or units, or a formula that failed, must not become a class."""
+    real = {label_key(label) for label in {row.label for row in rows if row.text or row.images}}
+    for row in rows:
+        if row.label in _SPREADSHEET_ERRORS:
+            raise table.malformed(row.place, f"its label is the spreadsheet error {row.label}")
+        if row.label and not (row.text or row.images) and label_key(row.label) not in real:
+            cause = f"it has no text or image, and no post has its label '{row.label[:40]}'; remove any totals or units"
+            raise table.malformed(row.place, cause)
 
 
 def _held_out(posts: list[Post], splits: list[str], seed: int) -> dict[str, list[Post]]:
