@@ -13,7 +13,7 @@ import pytest
 from mmf_hfn.host.patching import MENDS
 from mmf_hfn.host.version import IS_MAIN
 
-ONLY_ON_MAIN = {"last_updates_are_eligible", "fp16_without_cuda"}
+ONLY_ON_MAIN = {"last_updates_are_eligible", "fp16_without_cuda", "last_update_of_an_epoch_is_whole"}
 ONLY_ON_BUNDLED = {"metrics_get_their_params", "no_anomaly_detection", "baselines_take_any_batch_and_device"}
 
 if __name__ == "__main__":

@@ -43,7 +43,9 @@ def wheel(tmp_path_factory):
 def installed(wheel, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models-of-a-trainer")  # words that break MMF's own imports
     venv.create(folder, symlinks=True)
-    subprocess.run([*PIP, "--python", folder / "bin/python", "install", "--no-deps", wheel], check=True)
+    subprocess.run(
+        [*PIP, "--python", folder / "bin/python", "install", "--no-deps", "--ignore-installed", wheel], check=True
+    )
     [packages] = folder.glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text(site.getsitepackages()[0])
     return folder / "bin"

@@ -94,13 +94,15 @@ def test_training_pays_for_no_debugging_and_no_long_collections(run):
 
 
 @only_on_main
-def test_accumulated_batches_make_the_same_update_as_one(run):
+@pytest.mark.mend("last_update_of_an_epoch_is_whole")
+@pytest.mark.parametrize(("posts", "frequency"), [(64, 2), (56, 4)])
+def test_accumulated_batches_make_the_same_update_as_one(run, posts, frequency):
     exact = [*QUICK, "model_config.hfn={dropout: 0, precision: float32}", "optimizer.type=SGD"]
-    exact += ["dataset_config.hfn_demo.train_posts=64", "optimizer.params.lr=0.01"]
-    halves = run([*exact, "training.batch_size=8", "training.update_frequency=2"])
-    assert halves.succeeded().results["training"]["updates"] == 8
+    exact += [f"dataset_config.hfn_demo.train_posts={posts}", "optimizer.params.lr=0.01"]
+    parts = run([*exact, f"training.batch_size={16 // frequency}", f"training.update_frequency={frequency}"])
+    assert parts.succeeded().results["training"]["updates"] == 8
     whole = run(exact, folder="whole").succeeded()
-    assert_same_weights(halves.checkpoint()["model"], whole.checkpoint()["model"], tolerance=1e-5)
+    assert_same_weights(parts.checkpoint()["model"], whole.checkpoint()["model"], tolerance=1e-5)
 
 
 @only_on_main

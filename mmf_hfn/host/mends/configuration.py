@@ -1,5 +1,6 @@
 """Mends to how MMF reads its config."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from mmf_hfn.errors import UserError, one_of, unknown
 from mmf_hfn.host.patching import mend, wrap
 from mmf_hfn.host.run.checks import registered
 from mmf_hfn.host.run.overrides import apply_override, parse_value, split_options
-from mmf_hfn.host.run.settings import check_settings, difference
+from mmf_hfn.host.run.settings import check_settings, difference, leaves
 from mmf_hfn.host.run.shipped import find_config, shipped_configs
 from mmf_hfn.host.version import IS_MAIN
 
@@ -93,6 +94,8 @@ def overrides_are_yaml() -> None:
         if hasattr(self, "_opts_config"):  # and not only the defaults
             registry.register("config", config)
             _override(self, config)
+            if IS_MAIN:
+                _escape_again(config)
         return original(self, config)
 
 
@@ -116,6 +119,13 @@ def _override(source: Any, config: DictConfig) -> None:
     if not ours:  # MMF's own configs carry keys that nothing reads
         written = _only_keys_of(written, OmegaConf.to_container(known))
     check_settings(written, OmegaConf.to_container(known))  # type: ignore[arg-type]
+
+
+def _escape_again(config: DictConfig) -> None:
+    """Main resolves the config twice, which would turn an escaped `${...}`, a user's text, into a lookup."""
+    for key, value in leaves(OmegaConf.to_container(config)):
+        if isinstance(value, str) and "\\${" in value:
+            OmegaConf.update(config, key, re.sub(r"(?<!\\)(\\(?:\\\\)*)\$\{", r"\1\1\\${", value))
 
 
 def _check_in_use(key: str, config: DictConfig) -> None:

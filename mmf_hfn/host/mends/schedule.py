@@ -52,6 +52,29 @@ def _count_in_updates(config: DictConfig, batches_per_epoch: int) -> None:
 
 
 @mend()
+def last_update_of_an_epoch_is_whole() -> None:
+    """With `update_frequency`, main ends an epoch's last update after one batch, then divides a loss by 0."""
+    if not IS_MAIN:
+        return
+    from mmf.trainers.core import training_loop
+
+    class BatchesOfUpdate(int):
+        """The loop asks `remaining != this` where it means "has this update more batches to run?"."""
+
+        done = 0
+
+        def __ne__(self, remaining: object) -> bool:
+            return self.done < self
+
+    training_loop.min = lambda frequency, remaining: BatchesOfUpdate(min(frequency, remaining))
+
+    @wrap(Trainer, "run_training_batch")
+    def _(original: Any, trainer: Any, batch: Any, batches: BatchesOfUpdate) -> Any:
+        batches.done += 1
+        return original(trainer, batch, int(batches))
+
+
+@mend()
 def stop_at_the_time_limit() -> None:
     """MMF can bound a run only in updates, whose cost a user cannot know beforehand."""
 
