@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import Any
 
 from torch import Tensor
 from torch.nn import functional
@@ -32,16 +33,20 @@ class PlainInputs(PostReader):
     ) -> None:
         super().__init__(settings, classes, workspace)
         self.inputs = {}
+        self.identity: dict[str, Any] = {"classes": self.classes}
+        """What a checkpoint must agree on before its weights are loaded."""
         if "images" in reads:
             source = settings["image_encoder"]
             encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
             self.images = ImageFeatures(encoder, settings["max_images"], self.dtype, workspace)
             self.inputs["images"] = _Renamed(self.images, self._image_fields)
+            self.identity |= self.images.identity()
         if "text" in reads:
             tokens = Tokens(
                 TextEncoder.obtain(settings["text_encoder"], workspace.cache), settings["max_length"], workspace
             )
             self.inputs["text"] = _Renamed(tokens, _text_fields)
+            self.identity["tokenizer"] = tokens.encoder.tokenizer_digest
 
     def _image_fields(self, batch: Batch) -> Batch:
         features, mask = batch["image_features"], batch["image_mask"]

@@ -68,6 +68,8 @@ class CorpusBuilder(BaseDatasetBuilder):
 
         inputs = blueprint.inputs if used else {}
         dataset = PostDataset(self.name, config, Split(corpus, dataset_type), inputs, with_targets=not predicted)
+        if isinstance(blueprint, PlainInputs):
+            dataset.identity = blueprint.identity
         if used and training:
             dataset.weigh_classes(blueprint.settings.get("class_weights"))
             blueprint.learn_from(dataset.columns)

@@ -28,6 +28,8 @@ class PostDataset(BaseDataset):
         self.split = split
         self.index = SplitIndex(split)
         self.columns = {name: source.column(split) for name, source in inputs.items()}
+        self.identity: dict[str, Any] = {}
+        """Stands in for that of a model which knows nothing of its inputs."""
         self._with_targets = with_targets
         self._class_weights: Tensor | None = None
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from mmf.common.registry import registry
+from mmf.utils.configuration import load_yaml
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from mmf_hfn.errors import UserError
@@ -27,6 +29,7 @@ def complete_settings(config: DictConfig, classes: int, image_width: Callable[[]
     if model in ("mmbt", "visual_bert"):
         values["training_head_type"] = "classification"
     settings = config.model_config[model]
+    _refuse_what_would_be_lost(model, settings, values)
     with open_dict(settings):
         for key, value in values.items():
             OmegaConf.update(settings, key, value, merge=False, force_add=True)
@@ -34,6 +37,14 @@ def complete_settings(config: DictConfig, classes: int, image_width: Callable[[]
         for name in ("classifier", "text_classifier", "modal_classifier"):
             if name in settings:
                 settings[name].params.out_dim = classes
+
+
+def _refuse_what_would_be_lost(model: str, settings: DictConfig, values: dict[str, Any]) -> None:
+    defaults = load_yaml(registry.get_model_class(model).config_path()).model_config[model]
+    for key in ("bert_model_name", "text_encoder.params.bert_model_name", "modal_encoder.type", "num_labels"):
+        own, *expected = (OmegaConf.select(tree, key) for tree in (settings, defaults, OmegaConf.create(values)))
+        if own not in expected:
+            raise UserError(f"model_config.{model}.{key} would have no effect: it follows post_inputs and the corpus.")
 
 
 def _text_settings(model: str, source: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from mmf_hfn.corpora.post import Features
 from mmf_hfn.features.photos import Photo, UnusableImage, open_photo
 from mmf_hfn.files import atomic
 
@@ -38,8 +39,10 @@ class Explanation:
         return f'<iframe sandbox srcdoc="{escape(self.html())}" style="width:100%;height:32em;border:0"></iframe>'
 
 
-def _thumbnail(image: Photo) -> str | None:
+def _thumbnail(image: Photo | Features) -> str | None:
     """A small JPEG, with none of the original's metadata; None for what is not a photo."""
+    if isinstance(image, Features):
+        return None
     try:
         photo = open_photo(image, _THUMBNAIL)
     except UnusableImage:

@@ -32,3 +32,9 @@ def test_scores_do_not_depend_on_batch_mates(model, run):
     ]
     assert len(rows[0]) == 81
     assert all(small == pytest.approx(large, abs=1e-4) for small, large in zip(*rows, strict=True))
+
+
+def test_an_encoder_is_never_swapped_in_silence(run):
+    run([*options("mmbt"), "model_config.mmbt.bert_model_name=bert-large-uncased"]).refused("post_inputs")
+    run(options("mmbt"), folder="trained").succeeded()
+    run([*options("mmbt"), "run_type=test", "post_inputs.max_images=1"], folder="trained").refused("max_images")

@@ -5,6 +5,8 @@ import json
 import pytest
 from omegaconf import OmegaConf
 
+import mmf_hfn
+from mmf_hfn.corpora.cmu.corpus import Mosi
 from mmf_hfn.host.baselines import READS
 from mmf_hfn.host.run.shipped import shipped_configs
 from mmf_hfn.sweeps.plan import Sweep
@@ -81,8 +83,9 @@ def test_the_runs_of_a_shipped_sweep_have_valid_settings(file):
 
 def test_seven_classes_add_acc_7(data, run):
     file = "projects/hfn/configs/bigru/mosi.yaml"
-    test = run([f"config={file}", *small(file, data), "dataset_config.mosi.classes=7"]).succeeded().results["test"]
-    assert test["acc7_half_to_even"] == pytest.approx(test["accuracy"])
+    done = run([f"config={file}", *small(file, data), "dataset_config.mosi.classes=7"]).succeeded()
+    assert done.results["test"]["acc7_half_to_even"] == pytest.approx(done.results["test"]["accuracy"])
+    assert mmf_hfn.load(done.folder / "model").explain(Mosi(data / "mosi").posts("test")).html().count("<article>") == 6
 
 
 def test_hfn_learns_one_of_mmfs_own_datasets(data, run):

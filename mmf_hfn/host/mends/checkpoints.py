@@ -70,8 +70,9 @@ def _intercepted_saves() -> Iterator[list[dict[str, Any]]]:
 
 def _stamp(trainer: Any) -> dict[str, Any]:
     model = bare_model(trainer)
+    of_inputs = getattr(loader_of(trainer, "train").dataset, "identity", {})
     return {
-        "identity": {"model": trainer.config.model, **(model.identity() if hasattr(model, "identity") else {})},
+        "identity": {"model": trainer.config.model, **(model.identity() if hasattr(model, "identity") else of_inputs)},
         "data": [getattr(loader_of(trainer, split).dataset, "fingerprint", None) for split in ("train", "val")],
     }
 
