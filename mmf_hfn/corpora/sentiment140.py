@@ -31,7 +31,7 @@ class Sentiment140:
     def __init__(
         self,
         data_dir: str | Path,
-        val_share: float = 0.05,
+        val_share: float = 0.01,
         test_share: float = 0.1,
         split_seed: int = 0,
         csv_encoding: str = "latin-1",

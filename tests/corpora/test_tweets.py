@@ -33,7 +33,7 @@ def test_both_layouts_of_sentiment140_give_the_same_splits(tmp_path):
         for root in (tmp_path, original.parent)
     )
     assert first == second
-    assert [len(split) for split in first] == [34, 2, 4]
+    assert [len(split) for split in first] == [35, 1, 4]
     assert ('café, "4" & 7', 1) in [post for split in first for post in split]
 
     original.write_text("".join(rows) + '"4","1","text"\n', "latin-1")
@@ -48,4 +48,4 @@ def test_the_real_corpora_have_the_published_counts():
         Sentiment140(SHARED_DATA / "tweets/sentiment140"),
     )
     assert [len(list(semeval.posts(split))) for split in SPLITS] == [9684, 1654, 3547]
-    assert [len(list(sentiment140.posts(split))) for split in SPLITS] == [85_000, 5_000, 10_000]
+    assert [len(list(sentiment140.posts(split))) for split in SPLITS] == [89_000, 1_000, 10_000]

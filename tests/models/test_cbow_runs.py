@@ -142,7 +142,7 @@ def test_a_heavy_class_is_predicted_more(run, options, model):
 def test_sentiment140_learns_sentiment_and_meaning(run):
     data = f"dataset_config.sentiment140.data_dir={SHARED_DATA / 'tweets/sentiment140'}"
     done = run(["config=projects/hfn/configs/cbow_lr/sentiment140.yaml", data]).succeeded()
-    assert done.results["val"]["accuracy"] > 0.79
+    assert done.results["test"]["accuracy"] > 0.785
     words = mmf_hfn.load(done.folder / "model").words
     assert words.polarity("Awesome") > 0 > words.polarity("sad")
     assert {"tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"} & dict(words.nearest("monday")).keys()

@@ -14,3 +14,8 @@ model_config:
 optimizer:
   params:
     eps: 4.0e-5
+
+training:
+  # Keep the last weights: the rate decays to 0, and `val` is too small to choose among the epochs.
+  evaluation_interval: 1000000
+  checkpoint_interval: 500
