@@ -48,8 +48,9 @@ def test_max_updates_on_the_command_line_outranks_the_configs_epochs(run):
 
 
 @pytest.mark.mend("every_seed_seeds")
-def test_every_seed_seeds(run):
-    first, again, other = (run([*QUICK, f"training.seed={seed}"], folder=str(n)) for n, seed in enumerate((0, 0, 1)))
+def test_every_seed_seeds(run, tmp_path):
+    first, other = (run([*QUICK, f"training.seed={seed}"], folder=str(seed)) for seed in (0, 1))
+    again = run_script([SCRIPTS / "mmf_run", *QUICK, "training.seed=0"], tmp_path)  # forks share a random state
     assert_same_weights(first.succeeded().checkpoint()["model"], again.checkpoint()["model"])
     assert first.results["test"]["total_loss"] != other.results["test"]["total_loss"]
 
