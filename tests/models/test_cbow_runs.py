@@ -143,6 +143,8 @@ def test_sentiment140_learns_sentiment_and_meaning(run):
     data = f"dataset_config.sentiment140.data_dir={SHARED_DATA / 'tweets/sentiment140'}"
     done = run(["config=projects/hfn/configs/cbow_lr/sentiment140.yaml", data]).succeeded()
     assert done.results["test"]["accuracy"] > 0.785
-    words = mmf_hfn.load(done.folder / "model").words
+    defaults = run(["model=cbow_lr", "dataset=sentiment140", data], folder="defaults").succeeded()
+    assert defaults.results["test"]["accuracy"] > 0.78
+    words = mmf_hfn.load(defaults.folder / "model").words
     assert words.polarity("Awesome") > 0 > words.polarity("sad")
     assert {"tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"} & dict(words.nearest("monday")).keys()
