@@ -11,7 +11,6 @@ from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
 from mmf_hfn.corpora import Corpus, Post
 from mmf_hfn.corpora.unlabelled import WithUnlabelled
 from mmf_hfn.errors import UserError, one_of
-from mmf_hfn.features.image_encoder import ImageEncoder
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Column, Workspace
 from mmf_hfn.features.pixels import Pixels
@@ -112,12 +111,10 @@ class CbowDaLrBlueprint(CbowLrBlueprint):
 
     def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
         super().__init__(settings, classes, workspace)
-        source, width = settings["image_encoder"], settings.get("image_width")
-        if source == "pixels":
+        if settings["image_encoder"] == "pixels":
             self.images = ImageFeatures(Pixels(settings["image_side"]), settings["max_images"], torch.uint8, workspace)
         else:
-            encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
-            self.images = ImageFeatures(encoder, settings["max_images"], self.dtype, workspace, width)
+            self.images = ImageFeatures.from_settings(settings, self.dtype, workspace)
         self.inputs["images"] = self.images
 
     @classmethod

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
 from mmf_hfn.errors import one_of
-from mmf_hfn.features.image_encoder import ImageEncoder
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Column, Workspace
 from mmf_hfn.features.text_encoder import TextEncoder
@@ -59,10 +58,7 @@ class MultimodalBlueprint(Blueprint):
         stored = settings.get("store_text_states", True) and not self.text_encoder.is_word_vectors
         text = self.tokens if self.text_training == "joint" else TextStates(self.tokens, self.dtype, stored)
 
-        source = settings["image_encoder"]
-        image_encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
-        width = settings.get("image_width")
-        self.images = ImageFeatures(image_encoder, settings["max_images"], self.dtype, workspace, width)
+        self.images = ImageFeatures.from_settings(settings, self.dtype, workspace)
         self.inputs = {"images": self.images, "text": text}
 
     @abstractmethod

@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from mmf_hfn.blueprints.base import PostReader, Settings
 from mmf_hfn.corpora import Post, Split
-from mmf_hfn.features.image_encoder import ImageEncoder
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.features.text_encoder import TextEncoder
@@ -36,9 +35,7 @@ class PlainInputs(PostReader):
         self.identity: dict[str, Any] = {"classes": self.classes}
         """What a checkpoint must agree on before its weights are loaded."""
         if "images" in reads:
-            source = settings["image_encoder"]
-            encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
-            self.images = ImageFeatures(encoder, settings["max_images"], self.dtype, workspace)
+            self.images = ImageFeatures.from_settings(settings, self.dtype, workspace)
             self.inputs["images"] = _Renamed(self.images, self._image_fields)
             self.identity |= self.images.identity()
         if "text" in reads:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -81,6 +81,13 @@ class ImageFeatures(Input):
         if self.encoder:
             self.width = self.encoder.width
         self._moments: tuple[Tensor, Tensor] | None = None
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any], dtype: torch.dtype, workspace: Workspace) -> Self:
+        """From `image_encoder`, `max_images` and, in a model folder, `image_width`."""
+        source = settings["image_encoder"]
+        encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
+        return cls(encoder, settings["max_images"], dtype, workspace, settings.get("image_width"))
 
     def learn_from(self, training: Column) -> None:
         assert isinstance(training, ImageColumn)

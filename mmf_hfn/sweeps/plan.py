@@ -60,14 +60,7 @@ class Sweep:
     def read(cls, file: str, seeds: Sequence[int] | None = None) -> Self:
         content = _read_yaml(file)
         try:
-            grid = content.pop("grid", None) or {}
-            rows = {
-                ", ".join([str(name), *(f"{key.rpartition('.')[2]} = {value}" for key, value in point.items())]): _made(
-                    Row, row | {"point": point}
-                )
-                for name, row in content.pop("rows").items()
-                for point in (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
-            }
+            rows = _rows_over_grid(content.pop("rows"), content.pop("grid", None) or {})
             written = content.pop("columns", None) or {"Accuracy": {}}
             columns = {str(name): _made(Column, column or {}) for name, column in written.items()}
             sweep = _made(cls, content | {"rows": rows, "columns": columns} | ({"seeds": seeds} if seeds else {}))
@@ -112,6 +105,15 @@ class Sweep:
         if unused:
             raise UserError(f"{min(unused)} applies to no run of this sweep.")
         return cells
+
+
+def _rows_over_grid(written: Mapping[str, Any], grid: Mapping[str, Sequence[Any]]) -> dict[str, Row]:
+    rows = {}
+    for (name, row), values in product(written.items(), product(*grid.values())):
+        point = dict(zip(grid, values, strict=True))
+        settings = (f"{key.rpartition('.')[2]} = {value}" for key, value in point.items())
+        rows[", ".join([str(name), *settings])] = _made(Row, row | {"point": point})
+    return rows
 
 
 def _aimed(key: str, config: Mapping[str, Any]) -> str | None:

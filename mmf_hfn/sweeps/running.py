@@ -10,17 +10,20 @@ from mmf_hfn.host.run.folder import RunFolder
 from mmf_hfn.progress import log
 from mmf_hfn.reports.sweep_plot import plot_sweep
 from mmf_hfn.reports.sweep_tables import write_tables
-from mmf_hfn.sweeps.plan import Sweep
+from mmf_hfn.sweeps.plan import Run, Sweep
 from mmf_hfn.sweeps.summary import summarize
 
 
 def run_sweep(file: str, out: Path, options: Sequence[str] = (), seeds: Sequence[int] | None = None) -> None:
     sweep = Sweep.read(file, seeds)
     cells = sweep.runs(options)
-    runs = {run: row for (row, _), cell in reversed(cells.items()) for run in reversed(cell)}
+    runs: dict[Run, str] = {}  # each once, under the first row that has it
+    for (row, _), cell in cells.items():
+        for run in cell:
+            runs.setdefault(run, row)
     failures = []
     with locked(out / "runs"):
-        for number, (run, row) in enumerate(reversed(runs.items()), 1):
+        for number, (run, row) in enumerate(runs.items(), 1):
             folder = out / "runs" / run.name
             done = RunFolder(folder).finished
             log.info("Run %d of %d: %s (%s)%s", number, len(runs), row, run.name, " has finished" if done else "")
