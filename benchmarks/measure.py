@@ -21,8 +21,9 @@ class Cost:
     """Of the command and its children. On Linux it leaves out the page cache."""
 
 
-def measure(program: str, arguments: list[str], cache: Path) -> Cost:
-    command = [str(Path(sys.executable).with_name(program)), *arguments]
+def measure(words: list[str], cache: Path) -> Cost:
+    """The first word is a program of this environment, or a whole path."""
+    command = [str(Path(sys.executable).parent / words[0]), *words[1:]]
     started, peak = time.perf_counter(), 0
     with psutil.Popen(command, env=os.environ | {"MMF_CACHE_DIR": str(cache)}, stdout=sys.stderr) as process:
         while process.poll() is None:
@@ -46,7 +47,7 @@ def _anonymous(process: psutil.Process) -> int:
 
 def mmf_run(options: list[str], work: Path, name: str) -> tuple[dict[str, Any], Cost]:
     """The results and the cost of a run in `work / name`, with its cache in `work / "cache"`."""
-    cost = measure("mmf_run", [*options, f"env.save_dir={work / name}"], work / "cache")
+    cost = measure(["mmf_run", *options, f"env.save_dir={work / name}"], work / "cache")
     return json.loads((work / name / "results.json").read_text()), cost
 
 

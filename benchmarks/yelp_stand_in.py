@@ -15,13 +15,17 @@ from pathlib import Path
 import numpy as np
 
 
+def read_reviews(source: Path) -> list[dict]:
+    files = sorted(source.glob("test/*_test.json"))
+    return [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
+
+
 def arrange(source: Path, target: Path, held_out: int, copies: int = 1) -> int:
     """Hold out that many reviews for `val` and again for `test`. Returns the training split's size.
 
     Each further copy of a training review gets its own first word and photos, so no cache can share it.
     """
-    lines = [line for file in sorted(source.glob("test/*_test.json")) for line in file.read_text("utf-8").splitlines()]
-    reviews = [json.loads(line) for line in lines]
+    reviews = read_reviews(source)
     random.Random(0).shuffle(reviews)
     files = {"valid": reviews[:held_out], "train": []}
     for review in reviews[held_out : 2 * held_out]:

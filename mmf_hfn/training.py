@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mmf_hfn.inference.predictor import Predictor
 
 CONFIGS = {"hfn": "posts.yaml", "cbow_lr": "cbow_lr/posts.yaml", "cbow_da_lr": "cbow_da_lr/posts.yaml"}
+PRESETS = {"best": "posts.yaml", "fast": "posts_fast.yaml"}
 
 
 def train(table: Any, *, text: str, label: str, **settings: Any) -> "Predictor":
@@ -34,6 +35,7 @@ def run_training(
     id: str | None = None,
     out: str | Path | None = None,
     model: str = "hfn",
+    preset: str | None = None,
     val: Any = None,
     test: Any = None,
     text_encoder: str | None = None,
@@ -49,12 +51,17 @@ def run_training(
 
     Args:
         text, label, images, id: the table's columns.
+        preset: HFN's recipe, "best" (the default) or "fast".
         val, test: tables to choose the best checkpoint by, and to score it on. By default both are held out.
         time_limit: seconds of training.
         class_weights: "balanced", or a weight for each label.
         overrides: any of MMF's settings, as "key=value".
     """
     config = CONFIGS[one_of("model", model, CONFIGS)]
+    if preset:
+        if model != "hfn":
+            raise UserError(f"Only hfn has presets, and the model is {model}.")
+        config = PRESETS[one_of("preset", preset, PRESETS)]
     if text_encoder and model != "hfn":
         raise UserError(f"{model} learns its own word vectors, and takes no text encoder.")
     if image_encoder and (model == "cbow_lr" or not images):

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import torch
@@ -24,9 +25,13 @@ class PostReader:
     learns_without_labels = False
     table_columns: dict[str, str] | None = None
     """The columns of the table that the model was trained on, if it was."""
+    class_shares: Tensor | None = None
+    """Each class's share of the training loss, once the training split is read."""
+    defaults: Settings = MappingProxyType({})
+    """Of the settings that a config or a model folder may leave out."""
 
     def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
-        self.settings = settings
+        self.settings = {**self.defaults, **settings}
         self.classes = list(classes)
         self.workspace = workspace
         precision = one_of("precision", settings.get("precision", "auto"), PRECISIONS)
@@ -45,7 +50,7 @@ class Blueprint(PostReader, ABC):
     """Built from `model_config.<name>` during a run, and from `model.json` afterwards."""
 
     name: str
-    posts_per_prediction = 128
+    posts_per_prediction = 256
 
     @abstractmethod
     def network(self) -> Any:

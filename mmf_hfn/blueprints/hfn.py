@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from mmf_hfn.blueprints.multimodal import MultimodalBlueprint, MultimodalNetwork
@@ -16,14 +17,18 @@ from mmf_hfn.nn.masking import POOLING
 
 class HfnBlueprint(MultimodalBlueprint):
     name = "hfn"
-    head_settings = ("fusion", "heads", "pooling")
+    head_settings = ("fusion", "heads", "pooling", "image_classifier_abstains")
+    defaults = {**MultimodalBlueprint.defaults, "image_classifier_abstains": False, "classifier_start": "random"}
 
     def head(self, mean_image: Tensor) -> HFN:
         settings, width = self.settings, self.text_encoder.width
         fusion = FUSIONS[one_of("fusion", settings["fusion"], FUSIONS)]
         pool = POOLING[one_of("pooling", settings["pooling"], POOLING)]
         fused = fusion(width, len(mean_image), settings["heads"], settings["dropout"])
-        return HFN(fused, pool, mean_image, width, len(self.classes))
+        hfn = HFN(fused, pool, mean_image, width, len(self.classes), settings["image_classifier_abstains"])
+        if one_of("classifier_start", settings["classifier_start"], ("random", "prior")) == "prior":
+            hfn.start_from_prior(torch.ones(len(self.classes)) if self.class_shares is None else self.class_shares)
+        return hfn
 
     def evidence(
         self, network: MultimodalNetwork, posts: Sequence[Post], batch: Batch, output: Batch
@@ -39,8 +44,11 @@ class HfnBlueprint(MultimodalBlueprint):
             for pair in zip(output["decisions"].exp().tolist(), output["decision_weights"].tolist(), strict=True)
         ]
         if "word_attention" in output:
-            for post, entry, attention in zip(posts, found, output["word_attention"].float().mean(dim=2), strict=True):
+            by_slot = output["word_attention"].float().mean(dim=2)
+            for post, entry, slots in zip(posts, found, by_slot, strict=True):
                 queries: Sequence[Any] = self.images.usable(post) or (None,)  # None is the mean image
+                views = 1 if queries[0] is None else len(self.images.views)
+                attention = slots[: len(queries) * views].unflatten(0, (-1, views)).mean(dim=1)
                 entry["attention"] = [
                     (image, self.text_encoder.weighted_words(post.text, shares, self.tokens.max_length))
                     for image, shares in zip(queries, attention.tolist(), strict=False)

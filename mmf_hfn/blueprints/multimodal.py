@@ -12,8 +12,9 @@ from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Column, Workspace
-from mmf_hfn.features.text_encoder import TextEncoder
+from mmf_hfn.features.text_encoder import SUMMARIES, TextEncoder
 from mmf_hfn.features.text_inputs import TextStates, Tokens
+from mmf_hfn.nn.dropout import Dropout
 from mmf_hfn.nn.precision import computing_in
 from mmf_hfn.nn.standardize import Standardize
 
@@ -27,12 +28,14 @@ class MultimodalNetwork(nn.Module):
         super().__init__()
         self.head = head
         self.standardize = standardize
-        self.text_encoder = blueprint.text_encoder.load() if blueprint.text_training == "joint" else None
+        self.image_dropout = Dropout(blueprint.settings["image_dropout"])
+        joint = blueprint.text_training == "joint"
+        self.text_encoder = blueprint.text_encoder.load(blueprint.frozen_share) if joint else None
         self._text_hint = blueprint.text_hint
         self._dtype = blueprint.dtype
 
     def forward(self, batch: Batch) -> Batch:
-        mask, images = batch["input_mask"], self.standardize(batch["image_features"])
+        mask, images = batch["input_mask"], self.image_dropout(self.standardize(batch["image_features"]))
         with computing_in(self._dtype, mask.device):
             if self.text_encoder is None:
                 states = batch["text_states"]
@@ -44,16 +47,20 @@ class MultimodalNetwork(nn.Module):
 class MultimodalBlueprint(Blueprint):
     head_settings: tuple[str, ...] = ()
     """The settings that `head` reads."""
+    defaults: Settings = {"text_summary": "cls", "image_dropout": 0.0}
 
     def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
         super().__init__(settings, classes, workspace)
         self.text_training = one_of("text_training", settings["text_training"], TEXT_TRAINING)
+        self.text_summary = one_of("text_summary", self.settings["text_summary"], SUMMARIES)
+        self.frozen_share = settings.get("fine_tuning", {}).get("frozen_share", 0.0)
         source = settings.get("fine_tuned_encoder") or settings["text_encoder"]
         self.text_encoder = TextEncoder.obtain(source, workspace.cache)
         if self.text_encoder.is_word_vectors:
             self.text_training = "frozen"
         with settings_checked(self.name):
             self.head(torch.zeros(1))
+            Dropout(self.settings["image_dropout"])
         self.tokens = Tokens(self.text_encoder, settings["max_length"], workspace)
         stored = settings.get("store_text_states", True) and not self.text_encoder.is_word_vectors
         text = self.tokens if self.text_training == "joint" else TextStates(self.tokens, self.dtype, stored)
@@ -67,7 +74,7 @@ class MultimodalBlueprint(Blueprint):
 
     def text_hint(self, states: Tensor, batch: Batch) -> Tensor:
         """What the head reads of the text besides its states: here, T_CLS (B, D)."""
-        return self.text_encoder.summarize(states, batch["input_mask"])
+        return self.text_encoder.summarize(states, batch["input_mask"], self.text_summary)
 
     def learn_from(self, columns: Mapping[str, Column]) -> None:
         self.images.learn_from(columns["images"])
@@ -78,11 +85,12 @@ class MultimodalBlueprint(Blueprint):
         return MultimodalNetwork(self.head(standardize(mean)), standardize, self)
 
     def identity(self) -> dict[str, Any]:
-        text = self.chosen("max_length") | {"text_encoder": self.text_encoder.digest}
+        text = self.chosen("max_length", "text_summary") | {"text_encoder": self.text_encoder.digest}
         return self.chosen(*self.head_settings) | text | self.images.identity()
 
     def save_parts(self, network: MultimodalNetwork, folder: Path) -> dict[str, Any]:
         self.text_encoder.save_trained(network.text_encoder, folder / "text_encoder")
-        settings = self.chosen(*self.head_settings, "dropout", "max_length", "standardize_images", "precision")
+        shared = ("dropout", "max_length", "text_summary", "standardize_images", "precision")
+        settings = self.chosen(*self.head_settings, *shared)
         text = {"text_training": "frozen", "text_encoder": folder / "text_encoder"}
         return settings | text | self.images.save_parts(folder)

@@ -1,6 +1,7 @@
 """A pretrained text encoder under one linear layer: the BERT baseline, and HFN's first stage."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,18 +9,19 @@ import torch
 from torch import nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings
+from mmf_hfn.errors import one_of
 from mmf_hfn.features.inputs import Batch, Workspace
-from mmf_hfn.features.text_encoder import TextEncoder
+from mmf_hfn.features.text_encoder import SUMMARIES, TextEncoder
 from mmf_hfn.features.text_inputs import Tokens
 from mmf_hfn.nn.precision import computing_in
 
 
 class TextClassifierNetwork(nn.Module):
-    def __init__(self, encoder: TextEncoder, classes: int, dropout: float, dtype: torch.dtype) -> None:
+    def __init__(self, encoder: TextEncoder, classes: int, settings: Settings, dtype: torch.dtype) -> None:
         super().__init__()
-        self.text_encoder = encoder.load()
-        self.classifier = nn.Sequential(nn.Dropout(dropout), nn.Linear(encoder.width, classes))
-        self._summarize = encoder.summarize
+        self.text_encoder = encoder.load(settings["frozen_share"])
+        self.classifier = nn.Sequential(nn.Dropout(settings["dropout"]), nn.Linear(encoder.width, classes))
+        self._summarize = partial(encoder.summarize, kind=one_of("text_summary", settings["text_summary"], SUMMARIES))
         self._dtype = dtype
 
     def forward(self, batch: Batch) -> Batch:
@@ -32,6 +34,7 @@ class TextClassifierNetwork(nn.Module):
 
 class TextClassifierBlueprint(Blueprint):
     name = "text_classifier"
+    defaults = {"text_summary": "cls", "frozen_share": 0.0}
 
     def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
         super().__init__(settings, classes, workspace)
@@ -39,11 +42,12 @@ class TextClassifierBlueprint(Blueprint):
         self.inputs = {"text": Tokens(self.encoder, settings["max_length"], workspace)}
 
     def network(self) -> TextClassifierNetwork:
-        return TextClassifierNetwork(self.encoder, len(self.classes), self.settings["dropout"], self.dtype)
+        return TextClassifierNetwork(self.encoder, len(self.classes), self.settings, self.dtype)
 
     def identity(self) -> dict[str, Any]:
-        return self.chosen("max_length") | {"text_encoder": self.encoder.digest}
+        return self.chosen("max_length", "text_summary") | {"text_encoder": self.encoder.digest}
 
     def save_parts(self, network: TextClassifierNetwork, folder: Path) -> dict[str, Any]:
         self.encoder.save_trained(network.text_encoder, folder / "text_encoder")
-        return self.chosen("max_length", "dropout", "precision") | {"text_encoder": folder / "text_encoder"}
+        settings = self.chosen("max_length", "text_summary", "dropout", "precision")
+        return settings | {"text_encoder": folder / "text_encoder"}

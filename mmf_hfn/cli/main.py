@@ -43,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--id", metavar="COLUMN", help="default: a column called id, or else the row's number")
     train.add_argument("--out", metavar="FOLDER", help="default: run, run-2, ...")
     train.add_argument("--model", default="hfn", choices=("hfn", "cbow_lr", "cbow_da_lr"), help="default: hfn")
+    train.add_argument("--preset", choices=("best", "fast"), help="of hfn; default: best")
     train.add_argument("--val", metavar="TABLE", help="to choose the best checkpoint by; default: held out")
     train.add_argument("--test", metavar="TABLE", help="to score it on; default: held out, unless --val is given")
     train.add_argument("--text-encoder", metavar="NAME", help="a Hugging Face name or a folder")

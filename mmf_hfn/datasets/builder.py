@@ -72,6 +72,7 @@ class CorpusBuilder(BaseDatasetBuilder):
             dataset.identity = blueprint.identity
         if used and training:
             dataset.weigh_classes(blueprint.settings.get("class_weights"))
+            blueprint.class_shares = dataset.class_shares()
             blueprint.learn_from(dataset.columns)
         return dataset
 

@@ -37,6 +37,13 @@ class PostDataset(BaseDataset):
         if setting is not None:
             self._class_weights = torch.from_numpy(class_weights(setting, self.split.corpus.classes, self.index.labels))
 
+    def class_shares(self) -> Tensor:
+        """Each class's share of the loss. One more post of each keeps every share above 0."""
+        labels = torch.from_numpy(self.index.labels)
+        counts = labels[labels >= 0].bincount(minlength=len(self.split.corpus.classes))
+        weighted = 1.0 + counts * (1 if self._class_weights is None else self._class_weights)
+        return weighted / weighted.sum()
+
     def __len__(self) -> int:
         return len(self.index.labels)
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from mmf_hfn.corpora.post import Features, Image
 from mmf_hfn.features.encoder_folder import EncoderFolder
-from mmf_hfn.features.photos import Photo, UnusableImage, centre_square, open_photo
+from mmf_hfn.features.photos import CENTRE, VIEWS, Photo, UnusableImage, open_photo
 
 _WEIGHTS = "model.safetensors"
 _TORCHVISION = "torchvision/"
@@ -36,11 +36,11 @@ class ImageEncoder(EncoderFolder):
             features = network.eval()(torch.zeros(1, 3, description["side"], description["side"]))
         return description | {"width": features.size(1)}
 
-    def read(self, file: Photo) -> Tensor:
-        """The pixels (side, side, 3) that this encoder looks at, as bytes."""
-        side, kept = self.description["side"], self.description["kept"]
+    def read(self, file: Photo, views: Sequence[str] = CENTRE) -> Tensor:
+        """The pixels (views, side, side, 3) that this encoder looks at, as bytes."""
+        side, kept, interpolation = (self.description[name] for name in ("side", "kept", "interpolation"))
         photo = open_photo(file, math.ceil(side / kept))
-        return torch.from_numpy(np.array(centre_square(photo, side, kept, self.description["interpolation"])))
+        return torch.from_numpy(np.stack([np.array(VIEWS[view](photo, side, kept, interpolation)) for view in views]))
 
     def load(self, dtype: torch.dtype, device: torch.device) -> "LoadedImageEncoder":
         with torch.random.fork_rng(devices=[]):
@@ -58,8 +58,8 @@ class LoadedImageEncoder:
 
     @torch.no_grad()
     def __call__(self, pixels: Sequence[Tensor]) -> Tensor:
-        """What `ImageEncoder.read` gave -> features (len(pixels), G)."""
-        batch = (torch.stack(list(pixels)).to(self._mean.device) - self._mean) / self._deviation
+        """What `ImageEncoder.read` gave -> features (all their views, G)."""
+        batch = (torch.cat(list(pixels)).to(self._mean.device) - self._mean) / self._deviation
         return self._network(batch.to(self._dtype).permute(0, 3, 1, 2)).cpu()
 
 

@@ -17,10 +17,10 @@ from torch import Tensor
 
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.corpora.post import Features, Image
-from mmf_hfn.errors import UserError
+from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.image_encoder import ImageEncoder, read_ready_made
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
-from mmf_hfn.features.photos import UnusableImage
+from mmf_hfn.features.photos import CENTRE, VIEWS, UnusableImage
 from mmf_hfn.features.pixels import Pixels
 from mmf_hfn.features.ragged import Ragged, take_rows
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore
@@ -28,23 +28,22 @@ from mmf_hfn.files import content_key
 from mmf_hfn.progress import log, progress_bar
 
 MAX_FILE_BYTES = 2**29
-_PHOTOS_PER_BATCH = 16
+_VIEWS_PER_BATCH = {"cpu": 16, "cuda": 256}
 _READY_MADE_PER_BATCH = 512
 _EXAMPLES_SHOWN = 3
 
 
 class ImageColumn(Column):
-    """`images` holds every post's images in turn, each as one row or, if unusable, none.
+    """`images` holds every post's images in turn, each as a row for each view or, if unusable, none.
 
     `counts` says how many of them each post has.
     """
 
     def __init__(self, images: Ragged, counts: Tensor) -> None:
         self._values = images.values
-        usable = images.lengths > 0
-        self._rows = images.starts[usable]
+        self._rows = images.rows()
         owners = torch.arange(len(counts)).repeat_interleave(counts)
-        self._counts = owners[usable].bincount(minlength=len(counts))
+        self._counts = torch.zeros_like(counts).index_add_(0, owners, images.lengths)
         self._firsts = self._counts.cumsum(0) - self._counts
 
     def gather(self, posts: Tensor) -> Batch:
@@ -66,6 +65,7 @@ class ImageColumn(Column):
 class ImageFeatures(Input):
     """Gives `image_features` (B, N, G) and `image_mask` (B, N), for each post's first `max_images`.
 
+    Each of a photo's `views` fills a slot.
     With no encoder, images are `.npy` files of ready-made features, `width` wide.
     """
 
@@ -74,20 +74,26 @@ class ImageFeatures(Input):
     dtype: torch.dtype
     workspace: Workspace
     width: int | None = None
+    views: Sequence[str] = CENTRE
 
     def __post_init__(self) -> None:
         if self.max_images < 1:
             raise UserError(f"max_images must be 1 or more, not {self.max_images}.")
+        if not self.views:
+            raise UserError(f"image_views must name one or more of {', '.join(VIEWS)}.")
+        views = tuple(one_of("image view", view, VIEWS) for view in self.views)
+        self.views = views if self.encoder else CENTRE
         if self.encoder:
             self.width = self.encoder.width
         self._moments: tuple[Tensor, Tensor] | None = None
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], dtype: torch.dtype, workspace: Workspace) -> Self:
-        """From `image_encoder`, `max_images` and, in a model folder, `image_width`."""
+        """From `image_encoder`, `max_images`, any `image_views` and, in a model folder, `image_width`."""
         source = settings["image_encoder"]
         encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
-        return cls(encoder, settings["max_images"], dtype, workspace, settings.get("image_width"))
+        views = settings.get("image_views", CENTRE)
+        return cls(encoder, settings["max_images"], dtype, workspace, settings.get("image_width"), views)
 
     def learn_from(self, training: Column) -> None:
         assert isinstance(training, ImageColumn)
@@ -101,13 +107,16 @@ class ImageFeatures(Input):
         return self._moments or (torch.zeros(self.width), torch.ones(self.width))
 
     def identity(self) -> dict[str, Any]:
-        return {"max_images": self.max_images, "image_encoder": self.encoder.digest if self.encoder else None}
+        return self._slots() | {"image_encoder": self.encoder.digest if self.encoder else None}
 
     def save_parts(self, folder: Path) -> dict[str, Any]:
         source: Path | str | None = "pixels" if self.encoder else None
         if isinstance(self.encoder, ImageEncoder):
             self.encoder.copy_to(source := folder / "image_encoder")
-        return {"max_images": self.max_images, "image_encoder": source, "image_width": self.width}
+        return self._slots() | {"image_encoder": source, "image_width": self.width}
+
+    def _slots(self) -> dict[str, Any]:
+        return {"max_images": self.max_images, "image_views": list(self.views)}
 
     def usable(self, post: Post) -> list[Image]:
         """The images of `post` that fill its slots."""
@@ -118,7 +127,8 @@ class ImageFeatures(Input):
         with progress_bar(f"Reading {split.name} images", int(counts.sum()), "", iterable=self._files(split)) as files:
             keys = np.fromiter(map(_file_key, files), KEY)
         self.width = self.width or self.ready_made_width(split)
-        recipe, dtype = (self.encoder.digest, self.dtype) if self.encoder else ("ready-made", torch.float32)
+        recipe = (self.encoder.digest, self.views) if self.encoder else "ready-made"
+        dtype = self._no_rows().dtype
         store = FeatureStore(self.workspace.cache, "images", recipe, self.width, dtype)
         keyed_files = zip(keys, self._files(split), strict=True)
         images = store.fetch(keys, keyed_files, self._encode_unchanged, f"Encoding {split.name} images")
@@ -168,21 +178,22 @@ class ImageFeatures(Input):
             if isinstance(file, Path) and os.path.isfile(file) and file.stat().st_size > MAX_FILE_BYTES:
                 raise UnusableImage(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
             if self.encoder is None:
-                return read_ready_made(file, self.width)
+                return read_ready_made(file, self.width)[None]
             if isinstance(file, Features):
                 raise UserError("This corpus brings features, not photos. Set image_encoder=null.")
-            return self.encoder.read(file)
+            return self.encoder.read(file, self.views)
         except UnusableImage as problem:
             return problem
 
     def _encode(self, files: Sequence[Image]) -> Encoded:
-        size = _PHOTOS_PER_BATCH if self.encoder else _READY_MADE_PER_BATCH
+        photos = max(1, _VIEWS_PER_BATCH.get(self.workspace.device.type, 16) // len(self.views))
+        size = photos if self.encoder else _READY_MADE_PER_BATCH
         with ThreadPoolExecutor(torch.get_num_threads()) as decoders:
             for start in range(0, len(files), size):
                 read = list((decoders.map if self.encoder else map)(self._read, files[start : start + size]))
                 usable = [item for item in read if isinstance(item, Tensor)]
-                features = iter(self._network(usable) if self.encoder and usable else usable)
-                rows = [next(features)[None] if isinstance(item, Tensor) else self._no_rows() for item in read]
+                features = iter(self._network(usable).split(len(self.views)) if self.encoder and usable else usable)
+                rows = [next(features) if isinstance(item, Tensor) else self._no_rows() for item in read]
                 yield range(start, start + len(rows)), rows
 
     def _encode_unchanged(self, keyed_files: list[tuple[bytes, Image]]) -> Encoded:

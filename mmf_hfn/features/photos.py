@@ -39,8 +39,17 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     return image.convert("RGB")
 
 
+def whole_square(image: Image.Image, side: int, kept: float, interpolation: str) -> Image.Image:
+    """All of the photo, squeezed into a square of `side` pixels."""
+    return image.resize((side, side), Image.Resampling[interpolation.upper()])
+
+
 def centre_square(image: Image.Image, side: int, kept: float, interpolation: str) -> Image.Image:
     """The centre square that spans the share `kept` of the short side, scaled to `side` pixels."""
     span = min(image.size) * kept
     left, top = (image.width - span) / 2, (image.height - span) / 2
     return image.resize((side, side), Image.Resampling[interpolation.upper()], (left, top, left + span, top + span))
+
+
+VIEWS = {"centre": centre_square, "whole": whole_square}
+CENTRE = ("centre",)

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mmf_hfn.features.photos import Photo, centre_square, open_photo
+from mmf_hfn.features.photos import CENTRE, VIEWS, Photo, open_photo
 
 
 @dataclass(frozen=True)
 class Pixels:
-    """The centre square of a photo, `side` pixels wide, as 3 · side² bytes."""
+    """Each view of a photo, `side` pixels wide, as 3 · side² bytes."""
 
     side: int
 
@@ -24,8 +24,9 @@ class Pixels:
     def digest(self) -> str:
         return f"pixels-{self.side}"
 
-    def read(self, photo: Photo) -> Tensor:
-        return torch.from_numpy(np.array(centre_square(open_photo(photo, 2 * self.side), self.side, 1.0, "box")))
+    def read(self, file: Photo, views: Sequence[str] = CENTRE) -> Tensor:
+        photo = open_photo(file, 2 * self.side)
+        return torch.from_numpy(np.stack([np.array(VIEWS[view](photo, self.side, 1.0, "box")) for view in views]))
 
     def load(self, dtype: torch.dtype, device: torch.device) -> Callable[[Sequence[Tensor]], Tensor]:
-        return lambda pixels: torch.stack(list(pixels)).flatten(1)
+        return lambda pixels: torch.cat(list(pixels)).flatten(1)

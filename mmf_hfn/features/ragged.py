@@ -28,12 +28,21 @@ class Ragged:
     def __len__(self) -> int:
         return len(self.lengths)
 
+    def rows(self) -> Tensor:
+        """The places in `values()` of every item's rows, in turn."""
+        shifts = self.starts - (self.lengths.cumsum(0) - self.lengths)
+        return shifts.repeat_interleave(self.lengths) + torch.arange(int(self.lengths.sum()))
+
     def padded(self, items: Tensor | slice = slice(None), limit: int = 0) -> tuple[Tensor, Tensor]:
         """The chosen items (B, longest, width) and their mask (B, longest). With a `limit`, see `usual_length`."""
+        rows, mask = self.padded_rows(items, limit)
+        return take_rows(self.values(), rows, mask), mask
+
+    def padded_rows(self, items: Tensor | slice, limit: int) -> tuple[Tensor, Tensor]:
+        """Where in `values()` the rows of `padded` lie, and their mask."""
         lengths = self.lengths[items]
         steps = torch.arange(usual_length(max(1, int(lengths.max())), limit))
-        mask = steps < lengths.unsqueeze(1)
-        return take_rows(self.values(), self.starts[items].unsqueeze(1) + steps, mask), mask
+        return self.starts[items].unsqueeze(1) + steps, steps < lengths.unsqueeze(1)
 
 
 def usual_length(longest: int, limit: int) -> int:

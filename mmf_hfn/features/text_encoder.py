@@ -18,6 +18,7 @@ from mmf_hfn.files import digest_files
 from mmf_hfn.nn.dropout import CheapDropout
 from mmf_hfn.nn.masking import masked_mean
 
+SUMMARIES = ("cls", "mean")
 _TOKENS_PER_BACKWARD = 32 * 256  # the paper's fine-tuning batch
 
 
@@ -38,6 +39,16 @@ class TokenEncoder(nn.Module):
         # Recomputing a slice at a time bounds the memory of a large batch, with the same gradient.
         slices = zip(*(field.split(posts) for field in fields), strict=True)
         return torch.cat([checkpoint(self._states, *part, use_reentrant=False) for part in slices])
+
+    def freeze_lowest(self, share: float) -> None:
+        """Unless `share` is 0, keep the embeddings and that share of the layers as they were pretrained."""
+        if not 0 <= share < 1:
+            raise UserError(f"frozen_share must be from 0 to under 1, not {share}.")
+        if share and (depth := getattr(self.transformer.config, "num_hidden_layers", 0)):
+            stacks = (part for part in self.modules() if isinstance(part, nn.ModuleList) and len(part) == depth)
+            embeddings = getattr(self.transformer, "embeddings", None) or self.transformer.get_input_embeddings()
+            for part in (embeddings, *list(next(stacks, ()))[: int(share * depth)]):
+                part.requires_grad_(False)
 
     def _states(self, input_ids: Tensor, input_mask: Tensor, segment_ids: Tensor) -> Tensor:
         segments = {"token_type_ids": segment_ids} if self.reads_segments else {}
@@ -128,16 +139,19 @@ class TextEncoder(EncoderFolder):
         spellings = ((token.lstrip("Ġ▁"), place) for token, place in self.tokenizer.get_vocab().items())
         return [place for token, place in spellings if token and not token.strip(characters)]
 
-    def summarize(self, states: Tensor, mask: Tensor) -> Tensor:
-        """T_CLS (B, D): the first token's state or, for an encoder with no such token, the mean."""
-        return states[:, 0] if self.description["starts_with_cls"] else masked_mean(states.float(), mask)
+    def summarize(self, states: Tensor, mask: Tensor, kind: str = "cls") -> Tensor:
+        """T_CLS (B, D): the first token's state, or the mean if that is asked for or there is no such token."""
+        first = kind == "cls" and self.description["starts_with_cls"]
+        return states[:, 0] if first else masked_mean(states.float(), mask)
 
-    def load(self) -> TokenEncoder:
+    def load(self, frozen_share: float = 0.0) -> TokenEncoder:
         if self.is_word_vectors:
             return TokenEncoder(WordVectors.from_pretrained(self.folder), reads_segments=False)
         with torch.random.fork_rng(devices=[]):
             transformer = _load_transformer(str(self.folder), trust_remote_code=False, use_safetensors=True)
-        return TokenEncoder(transformer, self.description["reads_segments"])
+        module = TokenEncoder(transformer, self.description["reads_segments"])
+        module.freeze_lowest(frozen_share)
+        return module
 
     def save_trained(self, module: TokenEncoder | None, folder: Path) -> None:
         """Write this encoder, with `module`'s weights if one was trained."""

@@ -1,7 +1,7 @@
 """A post's text as tokens, or as the states that a frozen encoder gives for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, islice
 
@@ -12,13 +12,14 @@ from torch import Tensor
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
-from mmf_hfn.features.ragged import Ragged, usual_length
+from mmf_hfn.features.ragged import Ragged, take_rows, usual_length
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.text_encoder import TextEncoder, TokenEncoder
 from mmf_hfn.files import content_key
 from mmf_hfn.progress import log
 
-_TOKENS_PER_BATCH = 2048
+_TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 65536}
+_ROWS_PER_COPY = 16384
 _SHORTEST_MAX_LENGTH = 3  # two special tokens and a word
 
 
@@ -86,6 +87,26 @@ class StateColumn(Column):
         return {"text_states": states, "input_mask": mask}
 
 
+class ResidentStateColumn(Column):
+    """A split's states, copied to the device once, so that a step sends only their places."""
+
+    def __init__(self, states: Ragged, max_length: int, device: torch.device) -> None:
+        stored, rows = states.values(), states.rows()
+        self._values = torch.empty(len(rows), stored.size(1), dtype=stored.dtype, device=device)
+        for part, wanted in zip(self._values.split(_ROWS_PER_COPY), rows.split(_ROWS_PER_COPY), strict=True):
+            part.copy_(stored.index_select(0, wanted))
+        self._places = replace(states, starts=states.lengths.cumsum(0) - states.lengths)
+        self.max_length = max_length
+        self.lengths = states.lengths
+
+    def gather(self, posts: Tensor) -> Batch:
+        rows, mask = self._places.padded_rows(posts, self.max_length)
+        return {"text_rows": rows, "input_mask": mask}
+
+    def finish(self, batch: Batch) -> Batch:
+        return {"text_states": take_rows(self._values, batch["text_rows"], batch["input_mask"])}
+
+
 class UnstoredStateColumn(TokenColumn):
     def __init__(self, tokens: Ragged, source: "TextStates") -> None:
         super().__init__(tokens, source.tokens.max_length)
@@ -118,6 +139,9 @@ class TextStates(Input):
             return UnstoredStateColumn(tokens.tokens, self)
         task = f"Encoding {split.name} texts"
         states = store.fetch(keys, range(len(keys)), lambda posts: self._by_length(tokens, posts), task)
+        device = self.tokens.workspace.device
+        if int(states.lengths.sum()) * encoder.width * self.dtype.itemsize < spare_bytes(device):
+            return ResidentStateColumn(states, self.tokens.max_length, device)
         return StateColumn(states, self.tokens.max_length)
 
     def encode(self, posts: Sequence[Post]) -> Batch:
@@ -135,10 +159,11 @@ class TextStates(Input):
         """Encode `posts` in batches of like length, which waste little on padding."""
         indices = torch.tensor(posts)
         lengths, order = tokens.lengths[indices].sort(descending=True, stable=True)
-        start = 0
+        start, budget = 0, _TOKENS_PER_BATCH.get(self.tokens.workspace.device.type, 2048)
         while start < len(order):
             length = usual_length(int(lengths[start]), tokens.max_length)
-            batch = slice(start, start + max(1, _TOKENS_PER_BATCH // length))
+            alike = int((lengths[start : start + budget // length] > 0.8 * length).sum())
+            batch = slice(start, start + max(1, alike, budget // 4 // length))  # a smaller one wastes more than it pads
             states = self.states(tokens.gather(indices[order[batch]])).cpu()
             yield order[batch].tolist(), [rows[:n] for rows, n in zip(states, lengths[batch].tolist(), strict=True)]
             start = batch.stop
@@ -146,3 +171,8 @@ class TextStates(Input):
     @cached_property
     def _module(self) -> TokenEncoder:
         return self.tokens.encoder.load().eval().to(self.tokens.workspace.device, self.dtype)
+
+
+def spare_bytes(device: torch.device) -> int:
+    """What a store may take of a GPU: half of what is free, which leaves the rest to the steps."""
+    return torch.cuda.mem_get_info(device)[0] // 2 if device.type == "cuda" else 0

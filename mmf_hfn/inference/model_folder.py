@@ -16,7 +16,7 @@ from mmf_hfn.features.encoder_folder import DESCRIPTION
 from mmf_hfn.features.inputs import Workspace
 from mmf_hfn.files import atomic, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST = "model.json"
 _WEIGHTS = "weights.safetensors"
 

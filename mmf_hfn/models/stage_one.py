@@ -46,8 +46,9 @@ def _recipe(blueprint: MultimodalBlueprint, time_limit: float | None) -> Any:
     """Every setting that the fine-tuned weights depend on."""
     tuning = blueprint.settings["fine_tuning"]
     precision = str(blueprint.dtype).removeprefix("torch.")
+    settings = blueprint.chosen("max_length", "text_summary") | {"frozen_share": blueprint.frozen_share}
     chosen: dict[str, Any] = {
-        "model_config": {"text_classifier": blueprint.chosen("max_length") | {"precision": precision}},
+        "model_config": {"text_classifier": settings | {"precision": precision}},
         "optimizer": {"params": {"lr": tuning["lr"], "weight_decay": tuning["weight_decay"]}},
         "training": {"max_epochs": tuning["epochs"], "batch_size": tuning["batch_size"], "seed": tuning["seed"]},
     }

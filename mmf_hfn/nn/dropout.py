@@ -1,24 +1,33 @@
 """Dropout that is cheap on a CPU, where torch draws one random number at a time."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-_LEVELS = 2**16
+_PLACES = 2**20
 
 
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
-    """Cuts each 64-bit draw into four decisions. The rate is exact to 1 / 65,536."""
-    dropped = round(p * _LEVELS)
-    if not (training and input.is_cpu and 0 < dropped < _LEVELS) or inplace:
+    """Draws one number: where the mask starts in a long random one that was made beforehand."""
+    if not (training and input.is_cpu and 0 < p < 1) or inplace:
         return functional.dropout(input, p, training, inplace)
-    draws = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-    levels = draws.view(torch.int16)[: input.numel()].view(input.shape)
-    return input * (levels >= dropped - _LEVELS // 2).to(input.dtype) * (_LEVELS / (_LEVELS - dropped))
+    start = int(torch.randint(_PLACES, ()))
+    masks = _long_mask(p, input.dtype, 1 << (input.numel() + _PLACES).bit_length())
+    return input * masks[start : start + input.numel()].view(input.shape)
+
+
+@lru_cache(maxsize=16)
+def _long_mask(p: float, dtype: torch.dtype, length: int) -> Tensor:
+    """Zeros and 1 / (1 - p). The rate follows that value as `dtype` rounds it, so the mean stays 1."""
+    scale = torch.tensor(1 / (1 - p), dtype=dtype)
+    kept = np.random.default_rng(0).random(length, np.float32) < 1 / scale.item()
+    return torch.from_numpy(kept) * scale
 
 
 class Dropout(nn.Dropout):

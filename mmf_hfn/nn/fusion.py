@@ -88,7 +88,11 @@ class DecisionFusion(nn.Module):
         self.weight = nn.Parameter(torch.zeros(classes))
         self.bias = nn.Parameter(torch.zeros(classifiers))
 
-    def forward(self, decisions: Tensor) -> tuple[Tensor, Tensor]:
-        """Log-probabilities (B, 3, C) -> log y_O (B, C), and each classifier's weight (B, 3)."""
-        log_weights = ((decisions.exp() * self.weight).sum(dim=-1) + self.bias).log_softmax(dim=-1)
+    def forward(self, decisions: Tensor, voting: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Log-probabilities (B, 3, C) -> log y_O (B, C), and each classifier's weight (B, 3).
+
+        A classifier has no weight where `voting` (B, 3) is False.
+        """
+        logits = (decisions.exp() * self.weight).sum(dim=-1) + self.bias
+        log_weights = (logits if voting is None else logits.masked_fill(~voting, -torch.inf)).log_softmax(dim=-1)
         return (log_weights.unsqueeze(-1) + decisions).logsumexp(dim=1), log_weights.exp()

@@ -17,19 +17,36 @@ class HFN(nn.Module):
         fusion: gives the fused representation. The paper's is `RepresentationFusion`.
         pool: reduces masked image features (B, N, G) to (B, G) for the image classifier.
         mean_image: (G,) stands in for the images of a post that has none.
+        image_classifier_abstains: on such a post, leave the decision to the other two.
     """
 
     mean_image: Tensor
 
-    def __init__(self, fusion: Fusion, pool: Pool, mean_image: Tensor, text_width: int, classes: int) -> None:
+    def __init__(
+        self,
+        fusion: Fusion,
+        pool: Pool,
+        mean_image: Tensor,
+        text_width: int,
+        classes: int,
+        image_classifier_abstains: bool = False,
+    ) -> None:
         super().__init__()
         self.fusion = fusion
         self.pool = pool
+        self.image_classifier_abstains = image_classifier_abstains
         self.register_buffer("mean_image", mean_image)
         self.fusion_classifier = nn.Linear(fusion.width, classes)
         self.text_classifier = nn.Linear(text_width, classes)
         self.image_classifier = nn.Linear(len(mean_image), classes)
         self.decision_fusion = DecisionFusion(classes, len(CLASSIFIERS))
+
+    @torch.no_grad()
+    def start_from_prior(self, class_shares: Tensor) -> None:
+        """Make every classifier answer `class_shares` (C,). A short run never unlearns a random start."""
+        for classifier in (self.fusion_classifier, self.text_classifier, self.image_classifier):
+            classifier.weight.zero_()
+            classifier.bias.copy_(class_shares.log())
 
     def forward(
         self, tokens: Tensor, token_mask: Tensor, summary: Tensor, images: Tensor, image_mask: Tensor
@@ -47,6 +64,9 @@ class HFN(nn.Module):
             embedding: (B, fusion.width) the fused representation F.
             word_attention: (B, N, M, L) where each image looked, if the fusion attends to words.
         """
+        voting = None
+        if self.image_classifier_abstains:
+            voting = nn.functional.pad(image_mask.any(dim=1, keepdim=True), (2, 0), value=True)
         images, image_mask = filled_where_empty(images, image_mask, self.mean_image)
         fused, word_attention = self.fusion(tokens, token_mask, summary, images, image_mask)
         pooled = self.pool(images, image_mask)
@@ -58,6 +78,6 @@ class HFN(nn.Module):
                 self.image_classifier(pooled.float()),
             ]
             decisions = torch.stack(logits, dim=1).log_softmax(dim=-1)
-            scores, decision_weights = self.decision_fusion(decisions)
+            scores, decision_weights = self.decision_fusion(decisions, voting)
         output = {"scores": scores, "decisions": decisions, "decision_weights": decision_weights, "embedding": fused}
         return output if word_attention is None else output | {"word_attention": word_attention.detach()}

@@ -9,13 +9,25 @@ model_config:
     # A timm name, torchvision/<name>, a local folder, or null for ready-made .npy features.
     image_encoder: timm/vgg16.tv_in1k
     max_length: 256
+    # T_CLS. cls: the first token's state. mean: the mean of all the states.
+    text_summary: cls
     max_images: 4
+    # Each is a query of its own. centre: the encoder's usual crop. whole: all of the photo, squeezed.
+    image_views: [centre]
     # By the training images' mean and deviation. The paper uses the features as they are.
     standardize_images: false
     # The paper's three steps, or an ablation: step1, step12, concat, add or mul.
     fusion: step123
     heads: 12
     dropout: 0.6
+    # Of the image features.
+    image_dropout: 0.0
+    # random, or prior: the three classifiers start out answering the classes' shares.
+    classifier_start: random
+    # Of the three classifiers and their fusion. null is the optimizer's.
+    classifier_lr: null
+    # On a post with no image. The paper's classifies the mean image.
+    image_classifier_abstains: false
     # Of the image features, before the image classifier: max or avg.
     pooling: max
     # The weight of the similarity loss.
@@ -25,12 +37,14 @@ model_config:
     # two_stage: fine-tune the text encoder alone, then freeze it. joint: train it with the rest.
     # frozen: use it as it is.
     text_training: two_stage
-    # Of the first stage. Joint training uses lr and weight_decay for the text encoder.
+    # Of the first stage. Joint training uses lr, weight_decay and frozen_share for the text encoder.
     fine_tuning:
       epochs: 4
       batch_size: 32
       lr: 2.0e-5
       weight_decay: 0.01
+      # Above 0, the embeddings and this share of the lowest layers stay as they are.
+      frozen_share: 0.0
       seed: 1
     # Filled in by the run: the folder that the first stage left.
     fine_tuned_encoder: null

@@ -6,6 +6,9 @@ model_config:
   text_classifier:
     text_encoder: google-bert/bert-base-uncased
     max_length: 256
+    # These mean what they do in hfn.yaml.
+    text_summary: cls
+    frozen_share: 0.0
     dropout: 0.1
     precision: auto
     losses:

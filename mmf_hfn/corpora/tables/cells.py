@@ -36,8 +36,9 @@ def name_key(name: Any) -> str:
 
 @lru_cache(maxsize=4096)
 def label_key(label: str) -> Decimal | str:
-    """Labels are the same whatever their case and spacing, and numbers however they are written."""
+    """Labels are the same whatever their case, spacing or final full stop, and numbers however they are written."""
     label = " ".join(unicodedata.normalize("NFKC", label).replace("−", "-").casefold().split())
+    label = re.sub(r"(?<=\w)\.$", "", label)
     return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else label
 
 
@@ -55,7 +56,7 @@ class Classes:
         spellings: dict[Decimal | str, Counter[str]] = defaultdict(Counter)
         for label, count in Counter(filter(None, labels)).items():
             numeric = isinstance(label_key(label), Decimal)
-            spellings[label_key(label)][re.sub(r"[.,]0+$", "", label) if numeric else label] += count
+            spellings[label_key(label)][re.sub(r"[.,]0*$", "", label) if numeric else label] += count
         if all(isinstance(key, Decimal) or key in _NOTHING for key in spellings):
             spellings = {key: counts for key, counts in spellings.items() if key not in _NOTHING}
         order = sorted(spellings, key=lambda key: (isinstance(key, str), key))

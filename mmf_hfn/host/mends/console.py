@@ -73,7 +73,8 @@ def show_progress() -> None:
             )
         done = trainer.num_updates + 1
         original(trainer, loss)
-        trainer.bar.set_postfix_str(f"epoch {trainer.current_epoch}, loss {loss.item():.3f}", refresh=False)
+        latest = trainer.loss_watch.latest if hasattr(trainer, "loss_watch") else loss.item()
+        trainer.bar.set_postfix_str(f"epoch {trainer.current_epoch}, loss {latest:.3f}", refresh=False)
         trainer.bar.update(done - trainer.bar.n)
 
     @wrap(Trainer, "inference")

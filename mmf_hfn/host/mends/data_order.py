@@ -56,17 +56,20 @@ def batches_follow_the_seed() -> None:
 
 
 def _with_our_batches(dataset: Any, arguments: dict[str, Any]) -> dict[str, Any]:
-    training = registry.get("config").training
+    config = registry.get("config")
+    training = config.training
     size = arguments.pop("batch_size")
     arguments.pop("shuffle", None)
     arguments.pop("sampler", None)
+    lengths = getattr(dataset, "lengths", None) if training.group_by_length else None
     if dataset.dataset_type == "train":
-        lengths = getattr(dataset, "lengths", None) if training.group_by_length else None
         arguments["batch_sampler"] = TrainingBatches(
             len(dataset), size * process_count(), training.seed % 2**32, rank(), process_count(), lengths
         )
     else:
-        arguments["batch_sampler"] = BatchSampler(range(len(dataset)), size, drop_last=False)
+        in_order = lengths is None or config.evaluation.predict
+        order = range(len(dataset)) if in_order else np.argsort(np.asarray(lengths), kind="stable").tolist()
+        arguments["batch_sampler"] = BatchSampler(order, size, drop_last=False)
     arguments["generator"] = torch.Generator().manual_seed(training.seed + rank())  # seeds the workers
     return arguments
 

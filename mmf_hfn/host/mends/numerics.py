@@ -1,14 +1,16 @@
 """Mends to the arithmetic of a training step."""
 
-import math
 from typing import Any
 
 import torch
+from mmf.utils.checkpoint import Checkpoint
 from torch import Tensor
 
-from mmf_hfn.errors import UserError
 from mmf_hfn.host.patching import Overlay, do_nothing, mend, wrap
+from mmf_hfn.host.run.loss_watch import LossWatch, check_finite
 from mmf_hfn.host.version import EVALUATE, IS_MAIN, Trainer
+
+_LOSSES_PER_READ = 25
 
 
 @mend()
@@ -17,25 +19,27 @@ def stop_at_nan() -> None:
 
     @wrap(Trainer, "_backward")
     def _(original: Any, trainer: Any, loss: Tensor) -> None:
-        _check_finite("training loss", loss.item(), trainer.num_updates + 1)
+        if not hasattr(trainer, "loss_watch"):
+            trainer.loss_watch = LossWatch(1 if loss.is_cpu else _LOSSES_PER_READ)
+        trainer.loss_watch.add(trainer.num_updates + 1, loss)
         original(trainer, loss)
+
+    @wrap(Checkpoint, "save")
+    def _(original: Any, self: Any, *args: Any, **kwargs: Any) -> None:
+        if hasattr(self.trainer, "loss_watch"):
+            self.trainer.loss_watch.check()  # spoilt weights must not replace a good checkpoint
+        original(self, *args, **kwargs)
 
     @wrap(Trainer, EVALUATE)
     def _(original: Any, trainer: Any, *args: Any, **kwargs: Any) -> Any:
         report, meter = original(trainer, *args, **kwargs)
         for name, value in meter.meters.items():
             if name.endswith("total_loss") or name == trainer.config.training.early_stop.criteria:
-                _check_finite(name, float(value.global_avg), trainer.num_updates)
+                check_finite(name, float(value.global_avg), trainer.num_updates)
         return report, meter
 
     if IS_MAIN:
         Trainer._check_nan_losses = do_nothing
-
-
-def _check_finite(name: str, value: float, update: int) -> None:
-    if not math.isfinite(value):
-        kind = "NaN" if math.isnan(value) else "infinite"
-        raise UserError(f"The {name} is {kind} at update {update}. A lower optimizer.params.lr may help.")
 
 
 @mend()

@@ -75,8 +75,10 @@ class RunFolder:
                 return False
         return True
 
-    def check_same_settings(self, record: dict[str, Any]) -> None:
+    def check_same_settings(self, record: dict[str, Any], defaults: dict[str, Any]) -> None:
+        """A setting that is newer than the run had its value in `defaults`."""
         before, now = dict(leaves(self.record())), dict(leaves(record))
+        before |= {key: value for key, value in leaves(defaults) if before and key in now and key not in before}
         for key in sorted(before.keys() | now.keys()) if before else ():
             if before.get(key) != now.get(key) and not any(fnmatchcase(key, free) for free in _FREE_ON_RESUME):
                 raise UserError(

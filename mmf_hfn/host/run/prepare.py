@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from mmf.common.registry import registry
+from mmf.utils import configuration
 from mmf.utils.distributed import infer_init_method
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from mmf_hfn.errors import UserError
 from mmf_hfn.host.run.checks import check_numbers, check_parts, complete_selection
@@ -96,7 +97,7 @@ def _start_training(config: DictConfig, record: dict[str, Any], held: ExitStack)
 
 def _claim(folder: RunFolder, record: dict[str, Any], continued: Path | None, held: ExitStack) -> None:
     if continued:
-        folder.check_same_settings(record)
+        folder.check_same_settings(record, _model_defaults(record["model"]))
     elif folder.used:
         advice = "score it again with run_type=test" if folder.finished else "continue it with checkpoint.resume=true"
         raise UserError(
@@ -111,6 +112,13 @@ def _claim(folder: RunFolder, record: dict[str, Any], continued: Path | None, he
     else:
         folder.write_record(record)
     log.info("%s %s", "Resuming the run in" if continued else "Saving the run in", folder.path)
+
+
+def _model_defaults(name: str) -> dict[str, Any]:
+    model = registry.get_model_class(name)
+    if not hasattr(model, "blueprint_class"):
+        return {}
+    return {"model_config": OmegaConf.to_container(configuration.load_yaml(model.config_path()).model_config)}
 
 
 def _weights_to_score(config: DictConfig, record: dict[str, Any]) -> Path | None:
