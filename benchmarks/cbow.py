@@ -44,7 +44,7 @@ def run_gensim(lines: list[str], mode: str, work: Path) -> tuple[float, float]:
     """Words/s of training, and the whole command's seconds."""
     (work / "tokens.txt").write_text("\n".join(lines) + "\n", "utf-8")
     arguments = ["-m", "benchmarks.gensim_cbow", str(work / "tokens.txt"), mode, str(THREADS), str(work)]
-    cost = measure("python", arguments, work)
+    cost = measure(["python", *arguments], work)
     timing = json.loads((work / "gensim.json").read_text())
     return timing["words"] / timing["seconds"], cost.seconds
 

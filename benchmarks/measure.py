@@ -3,8 +3,10 @@
 import json
 import os
 import platform
+import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,8 @@ from typing import Any
 
 import psutil
 import torch
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 @dataclass
@@ -25,10 +29,13 @@ def measure(words: list[str], cache: Path) -> Cost:
     """The first word is a program of this environment, or a whole path."""
     command = [str(Path(sys.executable).parent / words[0]), *words[1:]]
     started, peak = time.perf_counter(), 0
-    with psutil.Popen(command, env=os.environ | {"MMF_CACHE_DIR": str(cache)}, stdout=sys.stderr) as process:
-        while process.poll() is None:
-            peak = max(peak, _kilobytes(process))
-            time.sleep(0.1)
+    environment = os.environ | {"MMF_CACHE_DIR": str(cache)}
+    with subprocess.Popen(command, env=environment, stdout=sys.stderr) as process:
+        watched = psutil.Process(process.pid)
+        while process.returncode is None:
+            peak = max(peak, _kilobytes(watched))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
     if process.returncode:
         sys.exit(f"{' '.join(command)} failed")
     return Cost(time.perf_counter() - started, peak // 1024)
@@ -51,8 +58,20 @@ def mmf_run(options: list[str], work: Path, name: str) -> tuple[dict[str, Any], 
     return json.loads((work / name / "results.json").read_text()), cost
 
 
+def best_seconds(work: Callable[[], object], tries: int = 3) -> float:
+    """After one call to warm up."""
+    times = []
+    for _ in range(1 + tries):
+        started = time.perf_counter()
+        work()
+        if DEVICE.type == "cuda":
+            torch.cuda.synchronize()
+        times.append(time.perf_counter() - started)
+    return min(times[1:])
+
+
 def machine() -> str:
-    if torch.cuda.is_available():
+    if DEVICE.type == "cuda":
         return f"{torch.cuda.get_device_name()}, torch {torch.__version__}"
     features = torch.backends.cpu.get_cpu_capability()
     return f"{platform.machine()} ({features}), {torch.get_num_threads()} threads, torch {torch.__version__}"

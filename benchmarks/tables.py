@@ -7,13 +7,13 @@ one row in twenty has one of a thousand unrelated photos. Its accuracy means not
 """
 
 import csv
-import json
 import random
 import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.measure import machine, measure
+from benchmarks.yelp_stand_in import read_reviews
 from mmf_hfn.reports.table import text_table
 
 SMALL_ENCODERS = ["--text-encoder=google/bert_uncased_L-2_H-128_A-2", "--image-encoder=timm/resnet18.a1_in1k"]
@@ -31,7 +31,7 @@ def write_table(reviews: list[dict], photos: list[Path], rows: int, file: Path) 
 
 
 def main(yelp: Path, photo_folder: Path, work: Path) -> None:
-    reviews = [json.loads(line) for file in sorted(yelp.glob("test/*.json")) for line in file.read_text().splitlines()]
+    reviews = read_reviews(yelp)
     photos = sorted(photo_folder.absolute().glob("*.jpg"))[:1000]
     usual, large = (write_table(reviews, photos, rows, work / f"{rows}.csv") for rows in (20_000, 200_000))
 
@@ -42,7 +42,6 @@ def main(yelp: Path, photo_folder: Path, work: Path) -> None:
         "train cbow_lr, 20,000 rows": train(usual, "small", "--model=cbow_lr"),
         "train cbow_lr, 200,000 rows": train(large, "cbow_lr", "--model=cbow_lr"),
         "train cbow_da_lr, 200,000 rows": train(large, "cbow_da_lr", "--model=cbow_da_lr"),
-        "train hfn, default encoders, 200,000 rows, limit 30 s": train(large, "default", "--time-limit=30s"),
         "train hfn, small encoders, 20,000 rows, limit 10 s": train(
             usual, "hfn", *SMALL_ENCODERS, "--time-limit=10s", "model_config.hfn.heads=4"
         ),
@@ -56,7 +55,7 @@ def main(yelp: Path, photo_folder: Path, work: Path) -> None:
                 f"--out={work}/p.csv",
             ]
 
-    costs = {name: measure("mmf_hfn", arguments, work / "cache") for name, arguments in commands.items()}
+    costs = {name: measure(["mmf_hfn", *arguments], work / "cache") for name, arguments in commands.items()}
     rows = [[name, f"{cost.seconds:.1f}", f"{cost.peak_megabytes:,}"] for name, cost in costs.items()]
     print(machine())
     print(text_table([["", "seconds", "peak MB"], *rows]))

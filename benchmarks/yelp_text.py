@@ -44,7 +44,9 @@ def main(yelp: Path, work: Path) -> None:
         measure(["mmf_hfn", "train", str(table), *options], work / "cache")
         results = json.loads((work / preset / "results.json").read_text())
         scores[f"HFN, {preset}"] = [results[split]["accuracy"] for split in ("val", "test")]
-    print(text_table([["", "val", "test"], *([name, *(f"{100 * s:.1f}" for s in pair)] for name, pair in scores.items())]))
+    print(
+        text_table([["", "val", "test"], *([name, *(f"{100 * s:.1f}" for s in pair)] for name, pair in scores.items())])
+    )
 
 
 if __name__ == "__main__":

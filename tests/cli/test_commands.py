@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from sklearn import metrics
 
 import mmf_hfn
@@ -154,3 +155,13 @@ def test_a_command_loads_no_more_than_it_needs(light, tables, tmp_path, argument
     program += "from mmf_hfn.cli.main import main; main()"
     words = [word.format(model=light, table=tables / "test.csv") for word in arguments]
     assert subprocess.check_output([sys.executable, "-c", program, *words], cwd=tmp_path, text=True).endswith("False\n")
+
+
+def test_the_fast_preset_trains_each_part_at_its_own_rate(cli, tables, tmp_path):
+    table = ["train", tables / "train.csv", "--text=review", "--label=stars", "--preset=fast"]
+    cli(*table, "--model=cbow_lr").refused("Only hfn has presets")
+    cli(*table, "--text-encoder", command.TINY_BERT, "model_config.hfn.heads=4", "training.max_updates=2").succeeded()
+    groups = torch.load(tmp_path / "run/current.ckpt")["optimizer"]["param_groups"]
+    assert [group["initial_lr"] for group in groups] == [1e-4, 1e-3, 1e-4]
+    [post] = mmf_hfn.load(tmp_path / "run/model").explain("Lovely soup").posts
+    assert post["classifiers"]["image"]["weight"] == 0

@@ -200,3 +200,9 @@ def test_a_total_or_a_failed_formula_does_not_become_a_class(tmp_path, row, caus
     (tmp_path / "t.csv").write_text(f"id,review,stars\n{posts}8,,1\n{row}\n")
     with pytest.raises(UserError, match=f"line 9: .*{cause}"):
         TableCorpus(str(tmp_path / "t.csv"), "review", "stars")
+
+
+def test_a_final_full_stop_makes_no_class_of_its_own():
+    classes = Classes.found_in(["positive", "Positive.", "positive", "4.", "...", ":."])
+    assert classes.names == ("4", "...", ":.", "positive")
+    assert classes.number("POSITIVE.") == 3

@@ -61,6 +61,7 @@ def test_other_families_load_from_a_folder_and_every_weight_trains(tmp_path, tex
     output.sum().backward()
     assert output.shape == (1, 3, encoder.width) == (1, 3, 16)
     assert all(weight.grad is not None for weight in module.parameters())
+    assert {weight.requires_grad for weight in encoder.load(frozen_share=0.25).parameters()} == {True, False}
 
 
 def test_a_changed_folder_is_another_encoder(tmp_path, text_encoder):
@@ -121,3 +122,18 @@ def test_torchvision_encoders_load_by_name(tmp_path, photo, monkeypatch):
 def test_a_wrong_encoder_is_named(tmp_path, source, cause):
     with pytest.raises(UserError, match=cause):
         ImageEncoder.obtain(source, tmp_path)
+
+
+@pytest.mark.parametrize(("share", "trained"), [(0, {"embeddings", "0", "1"}), (0.25, {"0", "1"}), (0.5, {"1"})])
+def test_the_lowest_share_of_the_layers_is_frozen(text_encoder, share, trained):
+    weights = text_encoder.load(share).transformer.named_parameters()
+    assert {name.removeprefix("encoder.layer.").split(".")[0] for name, w in weights if w.requires_grad} == trained
+    with pytest.raises(UserError, match="frozen_share must be from 0 to under 1, not 3"):
+        text_encoder.load(3)
+
+
+def test_the_whole_view_keeps_the_edges_that_the_centre_cuts(image_encoder):
+    photo = Image.new("RGB", (900, 300), "red")
+    photo.paste("blue", (250, 0, 650, 300))
+    whole, centre = image_encoder.read(photo, ["whole", "centre"])
+    assert (whole[0, 0].tolist(), centre[0, 0].tolist()) == ([255, 0, 0], [0, 0, 255])

@@ -108,3 +108,29 @@ def test_ready_made_features_are_read_as_they_are_and_never_unpickled(workspace,
 def test_padding_passes_the_longest_by_under_an_eighth_and_never_the_limit(longest, limit):
     assert longest <= usual_length(longest, limit) <= max(longest, min(limit, longest * 9 / 8))
     assert len({usual_length(length, 256) for length in range(129, 257)}) == 8
+
+
+def test_each_view_of_a_photo_fills_a_slot(image_encoder, workspace, tmp_path):
+    a, b = (write_photo(tmp_path / f"{seed}.jpg", seed) for seed in range(2))
+    posts = [Post("", "", files) for files in [(tmp_path / "gone.jpg", a), (), (b, a)]]
+
+    def features(*views):
+        return ImageFeatures(image_encoder, 2, torch.float32, workspace, views=views)
+
+    each = [real(gathered(features(view), posts), "image_features", "image_mask") for view in ("whole", "centre")]
+    assert not torch.allclose(*each, atol=1e-2)
+    for batch in (gathered(features("whole", "centre"), posts), features("whole", "centre").encode(posts)):
+        assert batch["image_mask"].sum(dim=1).tolist() == [2, 0, 4]
+        assert_close(real(batch, "image_features", "image_mask"), torch.stack(each, 1).flatten(0, 1), atol=1e-4, rtol=0)
+    with pytest.raises(UserError, match="centre"):
+        features("center")
+
+
+def test_states_kept_on_the_device_are_those_of_the_store(text_encoder, workspace, monkeypatch):
+    source = TextStates(Tokens(text_encoder, 32, workspace), torch.float32)
+    stored = gathered(source, TEXTS)
+    monkeypatch.setattr("mmf_hfn.features.text_inputs.spare_bytes", lambda device: 2**30)
+    monkeypatch.setattr("mmf_hfn.features.text_inputs._ROWS_PER_COPY", 7)
+    resident = gathered(source, TEXTS)
+    assert "text_rows" in resident
+    assert torch.equal(real(resident, "text_states", "input_mask"), real(stored, "text_states", "input_mask"))

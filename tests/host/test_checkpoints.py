@@ -3,6 +3,7 @@ import time
 
 import pytest
 import torch
+from omegaconf import OmegaConf
 
 from tests.support.command import QUICK, TEXT_ONLY, TOY, Started, assert_same_weights
 
@@ -128,3 +129,12 @@ def test_a_full_disk_gives_a_clear_error_and_spoils_nothing(run, copy_of_finishe
 def test_a_full_disk_spoils_no_cache(run, cold_cache, finished):
     run(QUICK, env=cold_cache, file_size_limit=200_000).refused("Could not write", "features")
     assert_same_weights(run(QUICK, env=cold_cache).succeeded().checkpoint()["model"], finished.checkpoint()["model"])
+
+
+def test_a_run_resumes_after_a_release_that_added_a_setting(run, copy_of_finished):
+    record = OmegaConf.load(file := copy_of_finished.folder / "config.yaml")
+    del record.model_config.hfn.image_dropout
+    OmegaConf.save(record, file)
+    longer = [*QUICK, "checkpoint.resume=true", "training.max_epochs=3"]
+    run([*longer, "model_config.hfn.image_dropout=0.5"]).refused("image_dropout=0.0, not 0.5")
+    assert run(longer).succeeded().results["training"]["resumed_at_update"] == 10

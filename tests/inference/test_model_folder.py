@@ -7,6 +7,7 @@ import pytest
 
 import mmf_hfn
 from mmf_hfn.errors import UserError
+from tests.support.corpora import write_photo
 
 
 def test_a_folder_predicts_offline_without_mmf(finished, tmp_path):
@@ -21,9 +22,9 @@ def test_a_folder_predicts_offline_without_mmf(finished, tmp_path):
     assert loaded_mmf == "False"
 
 
-def test_the_format_is_version_1(finished):
+def test_the_format_is_version_2(finished):
     assert json.loads((finished.folder / "model/model.json").read_text()) | {"written_by": ""} == {
-        "format_version": 1,
+        "format_version": 2,
         "written_by": "",
         "model": "hfn",
         "classes": ["negative", "neutral", "positive"],
@@ -36,12 +37,26 @@ def test_the_format_is_version_1(finished):
             "pooling": "max",
             "max_length": 256,
             "max_images": 4,
+            "image_views": ["centre"],
+            "text_summary": "cls",
+            "image_classifier_abstains": False,
             "precision": "auto",
             "text_training": "frozen",
             "image_width": 512,
         },
         "parts": {"text_encoder": "text_encoder", "image_encoder": "image_encoder"},
     }
+
+
+def test_a_folder_of_version_1_predicts_as_it_did(finished, copy_of_finished):
+    file = copy_of_finished.folder / "model/model.json"
+    manifest = json.loads(file.read_text()) | {"format_version": 1}
+    for added in ("image_views", "text_summary", "image_classifier_abstains"):
+        del manifest["settings"][added]
+    file.write_text(json.dumps(manifest))
+    old, new = (mmf_hfn.load(run.folder / "model") for run in (copy_of_finished, finished))
+    for images in (None, [write_photo(file.with_name("photo.png"), 0)]):
+        assert old.predict_proba("awful plum", images).tolist() == new.predict_proba("awful plum", images).tolist()
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,12 @@ from tests.support.corpora import write_vectors
 MODELS = {
     "hfn in two stages": [*command.TWO_STAGES, "model_config.hfn.precision=float32"],
     "hfn joint": [*command.QUICK, "model_config.hfn={text_training: joint, pooling: avg, precision: float32}"],
+    "hfn with two views": [
+        *command.QUICK,
+        "model_config.hfn={image_views: [whole, centre], text_summary: mean, image_dropout: 0.3, precision: float32}",
+        "model_config.hfn={classifier_start: prior, classifier_lr: 0.01, image_classifier_abstains: true}",
+        "training.group_by_length=true",
+    ],
     "cbow_lr": [*command.CBOW, "model_config.cbow_lr={word_pairs: true, pair_buckets: 999, scoring: vote}"],
     "cbow_da_lr": command.CBOW_DA,
     "text_classifier": [*command.TEXT_ONLY, "model_config.text_classifier.precision=float32"],

@@ -131,3 +131,20 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
     assert dropped.mean(dim=0).tolist() == pytest.approx([rate] * 4, abs=0.01)
     assert (dropped[:, 0] * dropped[:, 1]).mean().item() == pytest.approx(rate**2, abs=0.01)
     assert output.max().item() == pytest.approx(1 / (1 - rate), rel=1e-4)
+
+
+def test_from_the_prior_every_post_gets_the_classes_shares():
+    hfn, shares = network(), torch.tensor([0.1, 0.2, 0.3, 0.4])
+    hfn.start_from_prior(shares)
+    assert_close(hfn(*batch_of(make_posts([(5, 3), (2, 0)])))["scores"].exp(), shares.expand(2, -1))
+
+
+def test_the_image_classifier_abstains_only_where_there_is_no_image():
+    hfn, batch = network(), batch_of(make_posts([(5, 3), (2, 0)]))
+    voting = hfn(*batch)["decision_weights"]
+    hfn.image_classifier_abstains = True
+    output = hfn(*batch)
+    other_two = voting[1] * torch.tensor([1, 1, 0]) / voting[1, :2].sum()
+    assert_close(output["decision_weights"], torch.stack([voting[0], other_two]))
+    decision_loss(output["scores"], output["decisions"], torch.tensor([0, 1])).backward()
+    assert all(weight.grad.isfinite().all() for weight in hfn.parameters())

@@ -83,10 +83,12 @@ def write_twitter(root, folder="twitter2015", suffix="tsv", posts=9):
     (root / folder).mkdir(parents=True)
     photos = root / ("twitter2015_images" if folder == "twitter2015" else "twitter2017_images")
     photos.mkdir()
+    for n in range(10):
+        write_photo(photos / f"{n}.jpg", n)
     for split in ("train", "dev", "test"):
         rows = ["index\t#1 ImageID\t#2 String\t#2 String"] if suffix == "tsv" else []
         for n in range(posts):
-            text, target, photo = f'" $T$ {sentence(generator)}', WORDS[n], write_photo(photos / f"{n}.jpg", n).name
+            text, target, photo = f'" $T$ {sentence(generator)}', WORDS[n % 10], f"{n % 10}.jpg"
             rows += (
                 [f"{n + 1}\t{n % 3}\t{photo}\t{text}\t{target}"]
                 if suffix == "tsv"
@@ -107,10 +109,10 @@ def write_csd(file, videos):
             stored[f"any name/data/{video}/intervals"] = intervals
 
 
-def write_sdk(root, name="mosi"):
+def write_sdk(root, name="mosi", more_videos=0):
     """Each video has a segment for each of `INTENSITIES`, a second long, with two words and five frames."""
     root.mkdir(parents=True, exist_ok=True)
-    folds = {"train": ["007", "-b"], "valid": ["c"], "test": ["d"]}
+    folds = {"train": ["007", "-b", *(f"v{n}" for n in range(more_videos))], "valid": ["c"], "test": ["d"]}
     videos = [video for fold in folds.values() for video in fold]
 
     def every(features):

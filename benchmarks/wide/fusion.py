@@ -1,32 +1,21 @@
-"""HFN's second stage through `mmf_run`, against plain float32 PyTorch, at Yelp's shapes.
+"""HFN's second stage through `mmf_run`, against the same equations in plain PyTorch, at Yelp's shapes."""
 
-    python -m benchmarks.fusion YELP_FOLDER
-
-Review lengths are real. The states come from BERT's tokenizer and a random encoder of BERT's
-width, and the photo features are random: their values do not change the time.
-"""
-
-import sys
-import tempfile
 import time
 from pathlib import Path
 
 import torch
 from torch.nn import functional
-from transformers import AutoTokenizer, BertConfig, BertModel
 
-from benchmarks.measure import machine, mmf_run
-from benchmarks.plain_hfn import plain_decisions, plain_loss
-from benchmarks.yelp_stand_in import arrange
+from benchmarks.measure import DEVICE, mmf_run
+from benchmarks.wide import synthetic
+from benchmarks.wide.plain_hfn import plain_decisions, plain_loss
 from mmf_hfn.corpora import Split
 from mmf_hfn.corpora.yelp import Yelp
 from mmf_hfn.features.inputs import Workspace
 from mmf_hfn.inference.model_folder import load_model
-from mmf_hfn.memory import reuse_freed_memory
-from mmf_hfn.reports.table import text_table
 
 BATCH, TOKENS = 128, 256
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+USUAL = 2_200
 
 
 def ours(work: Path, data: str, posts: int, epochs: int, precision: str) -> tuple[float, int]:
@@ -41,7 +30,7 @@ def ours(work: Path, data: str, posts: int, epochs: int, precision: str) -> tupl
     return posts * epochs / results["training"]["seconds"], cost.peak_megabytes
 
 
-def plain(work: Path, updates: int) -> float:
+def plain(work: Path, dtype: torch.dtype, updates: int = 10) -> float:
     """Reviews/s on the states that the float32 run cached, after two updates to warm up."""
     blueprint, network = load_model(work / "usual-float32/model", DEVICE)
     blueprint = type(blueprint)(blueprint.settings, blueprint.classes, Workspace(work / "cache/mmf_hfn", DEVICE))
@@ -55,43 +44,36 @@ def plain(work: Path, updates: int) -> float:
             started = time.perf_counter()
         posts = torch.randperm(len(labels))[:BATCH]
         batch = {name: field.to(DEVICE) for column in columns for name, field in column.gather(posts).items()}
+        for column in columns:
+            batch |= column.finish(batch)
         tokens, mask = batch["text_states"], batch["input_mask"]
         if short := TOKENS - mask.size(1):
             tokens, mask = functional.pad(tokens, (0, 0, 0, short)), functional.pad(mask, (0, short))
-        final, three = plain_decisions(network.head, tokens, mask, batch["image_features"])
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=network.training and dtype == torch.bfloat16):
+            final, three = plain_decisions(network.head, tokens, mask, batch["image_features"])
         if not network.training:  # the first batch shows that both compute the same
             torch.testing.assert_close(final, network(batch)["scores"].exp(), atol=1e-4, rtol=0)
             network.train()
             continue
         optimizer.zero_grad()
-        loss = plain_loss(final, three, labels[posts].to(DEVICE))
+        loss = plain_loss(final.float(), three.float(), labels[posts].to(DEVICE))
         loss.backward()
         optimizer.step()
         loss.item()
     return updates * BATCH / (time.perf_counter() - started)
 
 
-def main(source: Path, work: Path) -> None:
-    BertModel(BertConfig(num_hidden_layers=0)).save_pretrained(work / "encoder")
-    AutoTokenizer.from_pretrained("google-bert/bert-base-uncased").save_pretrained(work / "encoder")
-    usual = arrange(source, work / "usual", held_out=64)
-    tenfold = arrange(source, work / "tenfold", held_out=64, copies=10)
-
+def table(work: Path) -> list[list[str]]:
+    synthetic.text_encoder(work / "encoder", num_hidden_layers=0)
+    synthetic.write_yelp(work / "usual", USUAL)
+    synthetic.write_yelp(work / "tenfold", 10 * USUAL)
     runs = {
-        f"mmf_run, float32, {usual:,} reviews": ours(work, "usual", usual, 5, "float32"),
-        f"mmf_run, defaults, {usual:,} reviews": ours(work, "usual", usual, 10, "auto"),
-        f"mmf_run, defaults, {tenfold:,} reviews": ours(work, "tenfold", tenfold, 1, "auto"),
+        f"mmf_run, float32, {USUAL:,} reviews": ours(work, "usual", USUAL, 3, "float32"),
+        f"mmf_run, defaults, {USUAL:,} reviews": ours(work, "usual", USUAL, 10, "auto"),
+        f"mmf_run, defaults, {10 * USUAL:,} reviews": ours(work, "tenfold", 10 * USUAL, 2, "auto"),
     }
-    baseline = plain(work, updates=20)
-    reuse_freed_memory()
-    rates = {"plain float32": baseline, "plain float32, with our allocator setting": plain(work, updates=20)}
-
+    rates = {"plain float32": plain(work, torch.float32), "plain bfloat16": plain(work, torch.bfloat16)}
+    baseline = rates["plain float32"]
     rows = [[name, f"{rate:,.0f}", f"{rate / baseline:.1f}x", ""] for name, rate in rates.items()]
     rows += [[name, f"{rate:,.0f}", f"{rate / baseline:.1f}x", f"{peak:,}"] for name, (rate, peak) in runs.items()]
-    print(machine())
-    print(text_table([["", "reviews/s", "ratio", "peak MB"], *rows]))
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(folder))
+    return [["", "reviews/s", "ratio", "peak MB"], *rows]
