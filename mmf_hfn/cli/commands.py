@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mmf_hfn.errors import UserError, one_of
-from mmf_hfn.memory import reuse_freed_memory
+from mmf_hfn.memory import garbage_collector_paused, reuse_freed_memory
 from mmf_hfn.progress import log, progress_bar
 
 if TYPE_CHECKING:
@@ -73,10 +73,11 @@ def export(model: str, kind: str, out: str | None) -> None:
 
 
 def _load(model: str) -> "Predictor":
-    from mmf_hfn.inference.predictor import load
-
     reuse_freed_memory()
-    return load(model)
+    with garbage_collector_paused():
+        from mmf_hfn.inference.predictor import load
+
+        return load(model)
 
 
 def _output(name: str, suffixes: tuple[str, ...]) -> Path:

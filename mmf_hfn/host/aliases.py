@@ -6,7 +6,8 @@ import importlib.util
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
@@ -73,6 +74,25 @@ def for_mmf_runs() -> None:
         logger.collections = Overlay(collections, Mapping=collections.abc.Mapping)
         logger.StreamToLogger.isatty = lambda stream: False
         setattr(DictConfig, "pretty", OmegaConf.to_yaml)  # noqa: B010
+
+
+@contextmanager
+def scikit_learn_deferred() -> Iterator[None]:
+    """MMF imports a few of its scores, at a fifth of the start-up. Within this, each imports it when called."""
+    name = "sklearn.metrics"
+
+    def score(function: str) -> Callable[..., Any]:
+        if function.startswith("__"):
+            raise AttributeError(function)
+        return lambda *args, **kwargs: getattr(importlib.import_module(name), function)(*args, **kwargs)
+
+    stand_in = _module(name, __getattr__=score)
+    sys.modules.setdefault(name, stand_in)
+    try:
+        yield
+    finally:
+        if sys.modules[name] is stand_in:
+            del sys.modules[name]
 
 
 def leave_transformers_alone(patch: Any) -> None:

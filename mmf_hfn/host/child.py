@@ -36,7 +36,7 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    from mmf_cli.run import run
+    from mmf_hfn.host.commands import run
 
     try:
         run(sys.argv[2:])

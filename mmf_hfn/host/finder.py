@@ -16,7 +16,15 @@ if TYPE_CHECKING:
     from types import CodeType, ModuleType
 
 BUNDLED = os.path.join(os.path.dirname(__file__), "_bundled")
-_WATCHED = ("mmf", "mmf.utils.env", "mmf.utils.patch", "mmf_cli", "mmf_cli.run", "mmf_cli.predict")
+_WATCHED = (
+    "mmf",
+    "mmf.utils.env",
+    "mmf.utils.patch",
+    "mmf.modules.metrics",
+    "mmf_cli",
+    "mmf_cli.run",
+    "mmf_cli.predict",
+)
 
 
 def install() -> None:
@@ -54,10 +62,10 @@ def _home() -> str:
 
 class _Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
-        from mmf_hfn.host.loading import after_import, before_import
+        from mmf_hfn.host.loading import after_import, importing
 
-        before_import(self.name)
-        exec(super().get_code(self.name) or "", module.__dict__)
+        with importing(self.name):
+            exec(super().get_code(self.name) or "", module.__dict__)
         after_import(self.name)
 
     def get_code(self, fullname: str) -> CodeType:

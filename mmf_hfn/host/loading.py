@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import sys
+from contextlib import AbstractContextManager, nullcontext
 
 from mmf_hfn.host import aliases
 from mmf_hfn.host.patching import apply_mends
@@ -10,9 +11,10 @@ from mmf_hfn.host.patching import apply_mends
 _REGISTERING_PACKAGES = ("models", "losses", "metrics", "optimizers", "datasets")
 
 
-def before_import(name: str) -> None:
+def importing(name: str) -> AbstractContextManager[None]:
     if name == "mmf":
         aliases.for_mmf_import()
+    return aliases.scikit_learn_deferred() if name == "mmf.modules.metrics" else nullcontext()
 
 
 def after_import(name: str) -> None:
