@@ -45,8 +45,8 @@ class HfnBlueprint(MultimodalBlueprint):
         ]
         if "word_attention" in output:
             by_slot = output["word_attention"].float().mean(dim=2)
-            for post, entry, slots in zip(posts, found, by_slot, strict=True):
-                queries: Sequence[Any] = self.images.usable(post) or (None,)  # None is the mean image
+            for post, entry, slots, images in zip(posts, found, by_slot, self.images.usable(posts, batch), strict=True):
+                queries: Sequence[Any] = images or (None,)  # None is the mean image
                 views = 1 if queries[0] is None else len(self.images.views)
                 attention = slots[: len(queries) * views].unflatten(0, (-1, views)).mean(dim=1)
                 entry["attention"] = [

@@ -118,9 +118,10 @@ class ImageFeatures(Input):
     def _slots(self) -> dict[str, Any]:
         return {"max_images": self.max_images, "image_views": list(self.views)}
 
-    def usable(self, post: Post) -> list[Image]:
-        """The images of `post` that fill its slots."""
-        return [file for file in self._files([post]) if isinstance(self._read(file), Tensor)]
+    def usable(self, posts: Sequence[Post], batch: Batch) -> list[list[Image]]:
+        """The images that fill each post's slots in `batch`, which `encode` gave."""
+        verdicts = iter(batch["usable_images"].tolist())
+        return [[file for file in self._files([post]) if next(verdicts)] for post in posts]
 
     def column(self, split: Split) -> ImageColumn:
         counts = self._counts(split)
@@ -147,12 +148,12 @@ class ImageFeatures(Input):
     def encode(self, posts: Sequence[Post]) -> Batch:
         files = list(self._files(posts))
         rows = [item for _, batch in self._encode(files) for item in batch]
-        for file, cause in self._problems(
-            file for file, item in zip(files, rows, strict=True) if not len(item)
-        ).items():
+        usable = torch.tensor([len(item) > 0 for item in rows], dtype=torch.bool)
+        for file, cause in self._problems(compress(files, ~usable.numpy())).items():
             log.warning("%s is masked: %s.", file, cause)
         counts = torch.cat([self._counts(posts), torch.ones(1, dtype=torch.long)])  # a spare item: never none
-        return ImageColumn(Ragged.of([*rows, self._no_rows()]), counts).gather(torch.arange(len(posts)))
+        batch = ImageColumn(Ragged.of([*rows, self._no_rows()]), counts).gather(torch.arange(len(posts)))
+        return batch | {"usable_images": usable}
 
     def _files(self, posts: Iterable[Post]) -> Iterator[Image]:
         return (file for post in posts for file in post.images[: self.max_images])

@@ -19,6 +19,7 @@ from mmf_hfn.nn.dropout import CheapDropout
 from mmf_hfn.nn.masking import masked_mean
 
 SUMMARIES = ("cls", "mean")
+_CHARACTERS_PER_TOKEN = 8  # English has about 4.5
 _TOKENS_PER_BACKWARD = 32 * 256  # the paper's fine-tuning batch
 
 
@@ -110,7 +111,16 @@ class TextEncoder(EncoderFolder):
 
     def tokenize(self, posts: Sequence[Post], max_length: int) -> list[Tensor]:
         """Each post's (token id, segment id) pairs: (length, 2), with at least one token."""
-        whole = [(_whole(post.text), _whole(post.target)) if post.target else _whole(post.text) for post in posts]
+        reach = _CHARACTERS_PER_TOKEN * max_length if self.tokenizer.truncation_side == "right" else 0
+        texts = [_whole(post.text if post.target else _opening(post.text, reach)) for post in posts]
+        tokens = self._tokenize(texts, posts, max_length)
+        for place, post in enumerate(posts):
+            if len(tokens[place]) < max_length and not post.target and 0 < reach < len(post.text):
+                [tokens[place]] = self._tokenize([_whole(post.text)], [post], max_length)  # its opening was too short
+        return tokens
+
+    def _tokenize(self, texts: Sequence[str], posts: Sequence[Post], max_length: int) -> list[Tensor]:
+        whole = [(text, _whole(post.target)) if post.target else text for text, post in zip(texts, posts, strict=True)]
         encoded = self.tokenizer(
             whole, truncation=True, max_length=max_length, return_token_type_ids=True, return_attention_mask=False
         )
@@ -160,6 +170,11 @@ class TextEncoder(EncoderFolder):
         self.copy_to(folder, self._tokenizer_files())
         with _quiet():
             module.transformer.save_pretrained(folder)
+
+
+def _opening(text: str, reach: int) -> str:
+    """The whole words within `reach` characters. A tokenizer reads all that it is given before it truncates."""
+    return (text[:reach].rpartition(" ")[0] or text) if len(text) > reach else text
 
 
 def _whole(text: str) -> str:

@@ -2,10 +2,12 @@
 
 import base64
 import io
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mmf_hfn.corpora.post import Features
@@ -27,7 +29,11 @@ class Explanation:
         environment = Environment(
             loader=PackageLoader("mmf_hfn.reports", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
-        return environment.get_template("page.html").render(vars(self), thumbnail=_thumbnail, shaded=_shaded)
+        shown = [image for post in self.posts for image in _photos_shown(post)]
+        with ThreadPoolExecutor(torch.get_num_threads()) as decoders:
+            thumbnails = dict(zip(map(id, shown), decoders.map(_thumbnail, shown), strict=True))
+        template = environment.get_template("page.html")
+        return template.render(vars(self), thumbnail=lambda image: thumbnails[id(image)], shaded=_shaded)
 
     def save(self, file: str | Path) -> None:
         with atomic(Path(file)) as draft:
@@ -37,6 +43,12 @@ class Explanation:
         from html import escape
 
         return f'<iframe sandbox srcdoc="{escape(self.html())}" style="width:100%;height:32em;border:0"></iframe>'
+
+
+def _photos_shown(post: dict[str, Any]) -> list[Any]:
+    if "attention" in post:
+        return [image for image, _ in post["attention"] if image is not None]
+    return list(post["images"][:4])
 
 
 def _thumbnail(image: Photo | Features) -> str | None:

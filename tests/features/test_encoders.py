@@ -5,6 +5,8 @@ import timm
 import torch
 import torchvision
 import transformers
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from mmf_hfn.corpora import Post
@@ -137,3 +139,10 @@ def test_the_whole_view_keeps_the_edges_that_the_centre_cuts(image_encoder):
     photo.paste("blue", (250, 0, 650, 300))
     whole, centre = image_encoder.read(photo, ["whole", "centre"])
     assert (whole[0, 0].tolist(), centre[0, 0].tolist()) == ([255, 0, 0], [0, 0, 255])
+
+
+@given(st.lists(st.sampled_from(["soup", "unbelievably", " ", "   ", " " * 40, "!", "汤", "x" * 120]), max_size=60))
+def test_a_long_text_gives_the_tokens_that_it_would_if_read_whole(text_encoder, pieces):
+    text = "".join(pieces)
+    expected = text_encoder.tokenizer(text, truncation=True, max_length=8)["input_ids"]
+    assert text_encoder.tokenize([Post("1", text)], 8)[0][:, 0].tolist() == expected
