@@ -11,7 +11,7 @@ import numpy as np
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.sentiment140 import Sentiment140
 from mmf_hfn.host.forked import run_forked
-from mmf_hfn.reports.table import text_table
+from mmf_hfn.text_table import text_table
 
 SEEDS = range(1, 6)
 FEW_LABELS = 1000

@@ -11,11 +11,11 @@ from omegaconf import DictConfig
 from torch import Tensor
 
 from mmf_hfn.corpora import Split
+from mmf_hfn.corpora.index import SplitIndex
 from mmf_hfn.datasets.class_weights import class_weights
-from mmf_hfn.datasets.index import SplitIndex
 from mmf_hfn.features.inputs import Batch, Input
 from mmf_hfn.files import digest
-from mmf_hfn.reports.scores import Confusion
+from mmf_hfn.scores import Confusion
 
 
 class PostDataset(BaseDataset):

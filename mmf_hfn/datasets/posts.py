@@ -15,7 +15,7 @@ from mmf_hfn.features.text_inputs import Tokens
 from mmf_hfn.host.run.run_type import trains
 from mmf_hfn.models.base import SentimentModel, run_corpus, run_workspace
 from mmf_hfn.progress import log
-from mmf_hfn.reports.table import figure, text_table
+from mmf_hfn.text_table import figure, text_table
 
 
 @registry.register_builder("posts")

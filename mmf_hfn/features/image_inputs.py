@@ -18,11 +18,12 @@ from torch import Tensor
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.corpora.post import Features, Image
 from mmf_hfn.errors import UserError, one_of
+from mmf_hfn.features.image_column import ImageColumn
 from mmf_hfn.features.image_encoder import ImageEncoder, read_ready_made
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.features.photos import CENTRE, VIEWS, UnusableImage
 from mmf_hfn.features.pixels import Pixels
-from mmf_hfn.features.ragged import Ragged, take_rows
+from mmf_hfn.features.ragged import Ragged
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore
 from mmf_hfn.files import content_key
 from mmf_hfn.progress import log, progress_bar
@@ -31,34 +32,6 @@ MAX_FILE_BYTES = 2**29
 _VIEWS_PER_BATCH = {"cpu": 16, "cuda": 256}
 _READY_MADE_PER_BATCH = 512
 _EXAMPLES_SHOWN = 3
-
-
-class ImageColumn(Column):
-    """`images` holds every post's images in turn, each as a row for each view or, if unusable, none.
-
-    `counts` says how many of them each post has.
-    """
-
-    def __init__(self, images: Ragged, counts: Tensor) -> None:
-        self._values = images.values
-        self._rows = images.rows()
-        owners = torch.arange(len(counts)).repeat_interleave(counts)
-        self._counts = torch.zeros_like(counts).index_add_(0, owners, images.lengths)
-        self._firsts = self._counts.cumsum(0) - self._counts
-
-    def gather(self, posts: Tensor) -> Batch:
-        rows, mask = Ragged(lambda: self._rows.unsqueeze(1), self._firsts, self._counts).padded(posts)
-        return {"image_features": take_rows(self._values(), rows.squeeze(-1), mask), "image_mask": mask}
-
-    def moments(self) -> tuple[Tensor, Tensor]:
-        """The mean and the variance (G,) of the usable images; zeros if there is none."""
-        values = self._values()
-        sums = torch.zeros(2, values.size(1), dtype=torch.float64)
-        for rows in self._rows.split(256):
-            features = values.index_select(0, rows).double()
-            sums += torch.stack([features.sum(dim=0), features.square().sum(dim=0)])
-        mean, mean_square = sums / max(1, len(self._rows))
-        return mean.float(), (mean_square - mean.square()).clamp(min=0).float()
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """A post's text as tokens, or as the states that a frozen encoder gives for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, islice
 
@@ -12,28 +12,16 @@ from torch import Tensor
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
-from mmf_hfn.features.ragged import Ragged, take_rows, usual_length
+from mmf_hfn.features.ragged import Ragged, usual_length
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
-from mmf_hfn.features.text_encoder import TextEncoder, TokenEncoder
+from mmf_hfn.features.text_columns import ResidentStateColumn, StateColumn, TokenColumn, UnstoredStateColumn
+from mmf_hfn.features.text_encoder import TextEncoder
+from mmf_hfn.features.token_encoder import TokenEncoder
 from mmf_hfn.files import content_key
 from mmf_hfn.progress import log
 
 _TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 65536}
-_ROWS_PER_COPY = 16384
 _SHORTEST_MAX_LENGTH = 3  # two special tokens and a word
-
-
-class TokenColumn(Column):
-    lengths: Tensor
-
-    def __init__(self, tokens: Ragged, max_length: int) -> None:
-        self.tokens = tokens
-        self.max_length = max_length
-        self.lengths = tokens.lengths
-
-    def gather(self, posts: Tensor) -> Batch:
-        pairs, mask = self.tokens.padded(posts, self.max_length)
-        return {"input_ids": pairs[..., 0].long(), "input_mask": mask, "segment_ids": pairs[..., 1].long()}
 
 
 @dataclass
@@ -76,46 +64,6 @@ class Tokens(Input):
         yield range(len(posts)), self.encoder.tokenize(posts, self.max_length)
 
 
-class StateColumn(Column):
-    def __init__(self, states: Ragged, max_length: int) -> None:
-        self.states = states
-        self.max_length = max_length
-        self.lengths = states.lengths
-
-    def gather(self, posts: Tensor) -> Batch:
-        states, mask = self.states.padded(posts, self.max_length)
-        return {"text_states": states, "input_mask": mask}
-
-
-class ResidentStateColumn(Column):
-    """A split's states, copied to the device once, so that a step sends only their places."""
-
-    def __init__(self, states: Ragged, max_length: int, device: torch.device) -> None:
-        stored, rows = states.values(), states.rows()
-        self._values = torch.empty(len(rows), stored.size(1), dtype=stored.dtype, device=device)
-        for part, wanted in zip(self._values.split(_ROWS_PER_COPY), rows.split(_ROWS_PER_COPY), strict=True):
-            part.copy_(stored.index_select(0, wanted))
-        self._places = replace(states, starts=states.lengths.cumsum(0) - states.lengths)
-        self.max_length = max_length
-        self.lengths = states.lengths
-
-    def gather(self, posts: Tensor) -> Batch:
-        rows, mask = self._places.padded_rows(posts, self.max_length)
-        return {"text_rows": rows, "input_mask": mask}
-
-    def finish(self, batch: Batch) -> Batch:
-        return {"text_states": take_rows(self._values, batch["text_rows"], batch["input_mask"])}
-
-
-class UnstoredStateColumn(TokenColumn):
-    def __init__(self, tokens: Ragged, source: "TextStates") -> None:
-        super().__init__(tokens, source.tokens.max_length)
-        self._source = source
-
-    def finish(self, batch: Batch) -> Batch:
-        return {"text_states": self._source.states(batch)}
-
-
 @dataclass
 class TextStates(Input):
     """Gives `text_states` (B, L, D) and `input_mask` (B, L).
@@ -133,10 +81,10 @@ class TextStates(Input):
         recipe = (encoder.digest, self.tokens.max_length)
         store = FeatureStore(self.tokens.workspace.cache, "text", recipe, encoder.width, self.dtype)
         if not self.stored:
-            return UnstoredStateColumn(tokens.tokens, self)
+            return UnstoredStateColumn(tokens, self.states)
         if not store.has_room_for(int(tokens.lengths.numpy()[store.pending(keys)].sum())):
             log.warning("The cache's disk has no room for the %s texts' states: encoding each batch anew.", split.name)
-            return UnstoredStateColumn(tokens.tokens, self)
+            return UnstoredStateColumn(tokens, self.states)
         task = f"Encoding {split.name} texts"
         states = store.fetch(keys, range(len(keys)), lambda posts: self._by_length(tokens, posts), task)
         device = self.tokens.workspace.device

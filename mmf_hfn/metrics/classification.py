@@ -6,7 +6,7 @@ from torch import Tensor
 
 from mmf_hfn.features.inputs import Batch
 from mmf_hfn.nn.hfn import CLASSIFIERS
-from mmf_hfn.reports.scores import Confusion
+from mmf_hfn.scores import Confusion
 
 
 @registry.register_metric("weighted_f1")

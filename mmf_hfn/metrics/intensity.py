@@ -6,7 +6,7 @@ from mmf.modules.metrics import BaseMetric
 
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import Batch
-from mmf_hfn.reports.scores import Confusion
+from mmf_hfn.scores import Confusion
 
 TWO_CLASS = ("acc2_with_zeros", "acc2_without_zeros", "weighted_f1_with_zeros", "weighted_f1_without_zeros")
 SEVEN_CLASS = ("acc7_half_to_even",)

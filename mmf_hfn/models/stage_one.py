@@ -10,7 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 from mmf_hfn.blueprints.multimodal import MultimodalBlueprint
 from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import SPLITS, Split
-from mmf_hfn.datasets.index import SplitIndex
+from mmf_hfn.corpora.index import SplitIndex
 from mmf_hfn.files import atomic, digest, locked, remove, writing
 from mmf_hfn.host.child import run_in_child
 from mmf_hfn.models.base import cache_folder, run_corpus

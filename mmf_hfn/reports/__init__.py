@@ -1,1 +1,1 @@
-"""Scores and tables for people to read."""
+"""What a trained model gives to people: predictions, scores, the page that says why, and plots."""

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from mmf_hfn.corpora import Post
 from mmf_hfn.errors import UserError
-from mmf_hfn.reports.scores import Confusion
-from mmf_hfn.reports.table import figure, text_table
+from mmf_hfn.scores import Confusion
+from mmf_hfn.text_table import figure, text_table
 
 CALIBRATION_BINS = 15
 

@@ -8,10 +8,10 @@ from mmf_hfn.files import locked
 from mmf_hfn.host.forked import run_forked
 from mmf_hfn.host.run.folder import RunFolder
 from mmf_hfn.progress import log
-from mmf_hfn.reports.sweep_plot import plot_sweep
-from mmf_hfn.reports.sweep_tables import write_tables
 from mmf_hfn.sweeps.plan import Run, Sweep
+from mmf_hfn.sweeps.plot import plot_sweep
 from mmf_hfn.sweeps.summary import summarize
+from mmf_hfn.sweeps.tables import write_tables
 
 
 def run_sweep(file: str, out: Path, options: Sequence[str] = (), seeds: Sequence[int] | None = None) -> None:

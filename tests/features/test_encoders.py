@@ -89,7 +89,7 @@ def test_a_large_batch_is_recomputed_in_slices_with_the_same_gradient(text_encod
     ids = torch.randint(1000, 2000, (5, 8))
     gradients = []
     for limit in (1000, 16):
-        monkeypatch.setattr("mmf_hfn.features.text_encoder._TOKENS_PER_BACKWARD", limit)
+        monkeypatch.setattr("mmf_hfn.features.token_encoder._TOKENS_PER_BACKWARD", limit)
         module = text_encoder.load()
         module(ids, torch.ones_like(ids), torch.zeros_like(ids))[..., 0].mean().backward()
         gradients.append([weight.grad for weight in module.parameters()])

@@ -130,7 +130,7 @@ def test_states_kept_on_the_device_are_those_of_the_store(text_encoder, workspac
     source = TextStates(Tokens(text_encoder, 32, workspace), torch.float32)
     stored = gathered(source, TEXTS)
     monkeypatch.setattr("mmf_hfn.features.text_inputs.spare_bytes", lambda device: 2**30)
-    monkeypatch.setattr("mmf_hfn.features.text_inputs._ROWS_PER_COPY", 7)
+    monkeypatch.setattr("mmf_hfn.features.text_columns._ROWS_PER_COPY", 7)
     resident = gathered(source, TEXTS)
     assert "text_rows" in resident
     assert torch.equal(real(resident, "text_states", "input_mask"), real(stored, "text_states", "input_mask"))

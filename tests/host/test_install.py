@@ -91,3 +91,11 @@ def test_a_wrong_mmf_wheel_fails_the_build(tmp_path):
     build = subprocess.run([sys.executable, "setup.py", "build_py"], cwd=tmp_path, env=environment, capture_output=True)
     assert build.returncode == 1
     assert b"is not the official MMF" in build.stderr
+
+
+def test_scikit_learn_is_imported_only_when_a_metric_of_mmfs_needs_it():
+    program = (
+        "import sys, mmf_hfn, mmf.modules.metrics as metrics; before = 'sklearn.metrics' in sys.modules;"
+        "print(before, metrics.roc_auc_score([0, 1, 1], [0.2, 0.1, 0.9]))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split()[-2:] == ["False", "0.5"]

@@ -16,7 +16,7 @@ from mmf_hfn.host.run.folder import RESULTS
 from mmf_hfn.host.run.run_type import splits_used, trains
 from mmf_hfn.host.version import loader_of
 from mmf_hfn.progress import log
-from mmf_hfn.reports.table import results_table
+from mmf_hfn.text_table import results_table
 
 FORMAT_VERSION = 1
 

@@ -1,0 +1,28 @@
+"""The arrows of docs/development.md."""
+
+import re
+
+import pytest
+
+from tests.support.command import ROOT
+
+PLUMBING = {"errors", "files", "memory", "progress", "scores", "text_table", "configs"}
+MAY_IMPORT = {
+    "nn": {"torch"},
+    "corpora": set(),
+    "features": {"torch", "corpora", "nn"},
+    "blueprints": {"torch", "corpora", "nn", "features"},
+    "reports": {"torch", "corpora", "features"},
+    "inference": {"torch", "corpora", "nn", "features", "blueprints", "reports"},
+    "host": {"torch", "mmf", "corpora"},
+    "sweeps": {"host", "reports"},
+    "models": {"torch", "mmf", "corpora", "nn", "features", "blueprints", "inference", "host"},
+}
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_a_layer_imports_only_those_below_it(layer):
+    files = [file for file in (ROOT / "mmf_hfn" / layer).rglob("*.py") if "_bundled" not in file.parts]
+    pattern = re.compile(r"^ *(?:from|import) (?:mmf_hfn\.(\w+)|(mmf|torch)\b)", re.MULTILINE)
+    imported = {ours or other for file in files for ours, other in pattern.findall(file.read_text("utf-8"))}
+    assert imported - PLUMBING - {layer} == MAY_IMPORT[layer]
