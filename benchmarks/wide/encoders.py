@@ -33,10 +33,10 @@ def _text_work(encoder: TextEncoder, work: Path, lengths: synthetic.Lengths, cou
 
 def _image_work(architecture: str, work: Path, photos: list[Path]) -> tuple[Callable, int]:
     encoder = ImageEncoder.obtain(str(synthetic.image_encoder(work / architecture, architecture)), work)
-    encode = partial(encoder.load(DTYPE, DEVICE), [encoder.read(photo) for photo in photos])
+    pixels, plain = [encoder.read(photo) for photo in photos], encoder.load(torch.float32, DEVICE)
     with FlopCounterMode(display=False) as counter:
-        encode()
-    return encode, counter.get_total_flops()
+        plain(pixels[:1])
+    return partial(encoder.load(DTYPE, DEVICE), pixels), len(pixels) * counter.get_total_flops()
 
 
 def table(work: Path) -> list[list[str]]:

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from mmf_hfn.corpora.post import Features, Image
 from mmf_hfn.features.encoder_folder import EncoderFolder
 from mmf_hfn.features.photos import CENTRE, VIEWS, Photo, UnusableImage, open_photo
+from mmf_hfn.nn.packing import frozen_for_speed
 
 _WEIGHTS = "model.safetensors"
 _TORCHVISION = "torchvision/"
@@ -51,16 +52,18 @@ class ImageEncoder(EncoderFolder):
 
 class LoadedImageEncoder:
     def __init__(self, network: Any, description: dict[str, Any], dtype: torch.dtype, device: torch.device) -> None:
-        self._network = network.eval().to(device, dtype, memory_format=torch.channels_last)
-        self._mean = 255 * torch.tensor(description["mean"], device=device)
-        self._deviation = 255 * torch.tensor(description["std"], device=device)
+        self._network = frozen_for_speed(network.to(memory_format=torch.channels_last), dtype, device)
+        # For a whole row of pixels: broadcasting over three channels is not vectorised.
+        self._mean = 255 * torch.tensor(description["mean"] * description["side"], device=device)
+        self._deviation = 255 * torch.tensor(description["std"] * description["side"], device=device)
         self._dtype = dtype
 
     @torch.no_grad()
     def __call__(self, pixels: Sequence[Tensor]) -> Tensor:
         """What `ImageEncoder.read` gave -> features (all their views, G)."""
-        batch = (torch.cat(list(pixels)).to(self._mean.device) - self._mean) / self._deviation
-        return self._network(batch.to(self._dtype).permute(0, 3, 1, 2)).cpu()
+        views = torch.cat(list(pixels)).to(self._mean.device)
+        rows = views.flatten(2).float().sub_(self._mean).div_(self._deviation)
+        return self._network(rows.to(self._dtype).view(views.shape).permute(0, 3, 1, 2)).cpu()
 
 
 def read_ready_made(image: Image, width: int | None = None) -> Tensor:

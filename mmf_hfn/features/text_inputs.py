@@ -7,7 +7,7 @@ from itertools import compress, islice
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
@@ -16,8 +16,8 @@ from mmf_hfn.features.ragged import Ragged, usual_length
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.text_columns import ResidentStateColumn, StateColumn, TokenColumn, UnstoredStateColumn
 from mmf_hfn.features.text_encoder import TextEncoder
-from mmf_hfn.features.token_encoder import TokenEncoder
 from mmf_hfn.files import content_key
+from mmf_hfn.nn.packing import frozen_for_speed
 from mmf_hfn.progress import log
 
 _TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 65536}
@@ -110,15 +110,15 @@ class TextStates(Input):
         start, budget = 0, _TOKENS_PER_BATCH.get(self.tokens.workspace.device.type, 2048)
         while start < len(order):
             length = usual_length(int(lengths[start]), tokens.max_length)
-            alike = int((lengths[start : start + budget // length] > 0.8 * length).sum())
-            batch = slice(start, start + max(1, alike, budget // 4 // length))  # a smaller one wastes more than it pads
+            alike = int((lengths[start : start + budget // length] > 0.9 * length).sum())
+            batch = slice(start, start + max(1, alike, budget // 8 // length))  # a smaller one wastes more than it pads
             states = self.states(tokens.gather(indices[order[batch]])).cpu()
             yield order[batch].tolist(), [rows[:n] for rows, n in zip(states, lengths[batch].tolist(), strict=True)]
             start = batch.stop
 
     @cached_property
-    def _module(self) -> TokenEncoder:
-        return self.tokens.encoder.load().eval().to(self.tokens.workspace.device, self.dtype)
+    def _module(self) -> nn.Module:
+        return frozen_for_speed(self.tokens.encoder.load(), self.dtype, self.tokens.workspace.device)
 
 
 def spare_bytes(device: torch.device) -> int:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from mmf_hfn.errors import UserError
-from mmf_hfn.nn.dropout import CheapDropout
+from mmf_hfn.nn.dropout import CheapOnCpu
 
 _TOKENS_PER_BACKWARD = 32 * 256  # the paper's fine-tuning batch
 
@@ -43,5 +43,5 @@ class TokenEncoder(nn.Module):
 
     def _states(self, input_ids: Tensor, input_mask: Tensor, segment_ids: Tensor) -> Tensor:
         segments = {"token_type_ids": segment_ids} if self.reads_segments else {}
-        with CheapDropout() if self.training and input_ids.is_cpu else nullcontext():
+        with CheapOnCpu() if self.training and input_ids.is_cpu else nullcontext():
             return self.transformer(input_ids=input_ids, attention_mask=input_mask.long(), **segments)[0]

@@ -1,4 +1,4 @@
-"""Dropout that is cheap on a CPU, where torch draws one random number at a time."""
+"""Dropout and attention that are cheap on a CPU, where torch draws one random number at a time."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -35,14 +35,18 @@ class Dropout(nn.Dropout):
         return dropout(input, self.p, self.training)
 
 
-class CheapDropout(TorchFunctionMode):
-    """Within it, any model's dropout is the one above, on its attention weights too."""
+class CheapOnCpu(TorchFunctionMode):
+    """Within it, any model's dropout is the one above, on its attention weights too.
+
+    Attention in bfloat16 uses plain products even with no dropout: they beat the CPU's fused kernel.
+    """
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         options = kwargs or {}
         if func is functional.dropout:
             return dropout(*args, **options)
-        if func is functional.scaled_dot_product_attention and options.get("dropout_p") and len(args) == 3:
+        attends = func is functional.scaled_dot_product_attention and len(args) == 3
+        if attends and (options.get("dropout_p") or args[0].dtype == torch.bfloat16):
             plain = {name: value for name, value in options.items() if name in ("attn_mask", "dropout_p", "scale")}
             if not any(options[name] for name in options.keys() - plain.keys()):
                 return _attention(*args, **plain)
@@ -53,7 +57,7 @@ def _attention(
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    dropout_p: float,
+    dropout_p: float = 0.0,
     attn_mask: Tensor | None = None,
     scale: float | None = None,
 ) -> Tensor:
@@ -61,5 +65,5 @@ def _attention(
     if attn_mask is not None:
         # A finite floor keeps a row with nothing to attend to from turning into NaN.
         bias = torch.where(attn_mask, 0.0, -1e4) if attn_mask.dtype == torch.bool else attn_mask.clamp(min=-1e4)
-        logits = logits + bias.to(logits.dtype)
+        logits += bias.to(logits.dtype)
     return dropout(logits.softmax(dim=-1), dropout_p) @ value

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-from mmf_hfn.nn.dropout import CheapDropout, dropout
+from mmf_hfn.nn.dropout import CheapOnCpu, dropout
 
 
 @pytest.mark.parametrize("additive", [False, True])
@@ -10,7 +10,7 @@ def test_cheap_attention_dropout_averages_to_the_attention_without_it(additive):
     torch.manual_seed(0)
     inputs, mask = torch.randn(3, 1, 2, 5, 4), torch.tensor([[True, True, True, False, False]])
     mask = torch.where(mask, 0.0, -torch.inf) if additive else mask
-    with CheapDropout():
+    with CheapOnCpu():
         samples = scaled_dot_product_attention(
             *inputs.expand(-1, 20_000, -1, -1, -1), attn_mask=mask, dropout_p=0.3, scale=0.7, is_causal=False
         )
