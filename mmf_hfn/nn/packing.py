@@ -30,7 +30,7 @@ def frozen_for_speed(network: nn.Module, dtype: torch.dtype, device: torch.devic
             # Otherwise oneDNN rearranges the weights at every call. They stay too, for models that read them.
             packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight, _USUAL_ROWS)
             layer.forward = partial(_linear, packed, layer.bias, activations.get(layer, "none"))  # type: ignore[method-assign]
-    network.forward = partial(_with_plain_attention, network.forward)  # type: ignore[method-assign]
+    network.forward = partial(_with_plain_attention, network.forward)
     return network
 
 
