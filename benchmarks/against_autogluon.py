@@ -11,13 +11,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-import pandas as pd
 from huggingface_hub import snapshot_download
 
 import mmf_hfn
 from benchmarks.measure import Cost, machine, measure
 from benchmarks.mvsa_as_table import write_tables
-from benchmarks.prediction_timing import time_prediction
+from benchmarks.prediction_timing import read_posts, time_prediction
 from mmf_hfn.memory import reuse_freed_memory
 from mmf_hfn.text_table import text_table
 
@@ -57,8 +56,7 @@ def main(mvsa: Path, python: str, work: Path) -> None:
     write_tables(mvsa, work)
     for name in (BERT, RESNET, *FAST_ENCODERS):
         snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.safetensors"])
-    test = pd.read_csv(work / "test.csv", keep_default_na=False)
-    test["photo"] = [str(work / photo) for photo in test["photo"]]
+    test = read_posts(work, "test")
 
     reuse_freed_memory()  # as `mmf_hfn predict` does
     measured = {}

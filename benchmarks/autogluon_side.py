@@ -7,9 +7,8 @@ import json
 import sys
 from pathlib import Path
 
-import pandas as pd
 from autogluon.multimodal import MultiModalPredictor
-from prediction_timing import time_prediction
+from prediction_timing import read_posts, time_prediction
 
 TIME_LIMIT = 20 * 60
 SETTINGS = {
@@ -20,18 +19,13 @@ SETTINGS = {
 }
 
 
-def read(tables: Path, split: str) -> pd.DataFrame:
-    frame = pd.read_csv(tables / f"{split}.csv", keep_default_na=False).drop(columns="id")
-    return frame.assign(photo=[str(tables / photo) for photo in frame["photo"]])
-
-
 if __name__ == "__main__":
     task, tables, folder = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
     if task == "train":
         predictor = MultiModalPredictor("sentiment", path=str(folder), eval_metric="accuracy")
-        train, val = read(tables, "train"), read(tables, "val")
+        train, val = read_posts(tables, "train"), read_posts(tables, "val")
         predictor.fit(train, tuning_data=val, time_limit=TIME_LIMIT, hyperparameters=SETTINGS)
     else:
         predictor = MultiModalPredictor.load(str(folder))
-        timing = time_prediction(predictor.predict, read(tables, "test"))
+        timing = time_prediction(predictor.predict, read_posts(tables, "test"))
         (folder / "timing.json").write_text(json.dumps(timing))

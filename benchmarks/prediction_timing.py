@@ -1,10 +1,16 @@
-"""The one way in which both sides of `against_autogluon.py` are timed. It imports neither."""
+"""The one way in which both sides of `against_autogluon.py` read and are timed. It imports neither."""
 
 import statistics
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import pandas as pd
+
+
+def read_posts(tables: Path, split: str) -> pd.DataFrame:
+    frame = pd.read_csv(tables / f"{split}.csv", keep_default_na=False).drop(columns="id")
+    return frame.assign(photo=[str(tables / photo) for photo in frame["photo"]])
 
 
 def time_prediction(predict: Callable[[pd.DataFrame], Iterable[str]], posts: pd.DataFrame) -> dict[str, float]:

@@ -20,18 +20,13 @@ def read_reviews(source: Path) -> list[dict]:
     return [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
 
 
-def arrange(source: Path, target: Path, held_out: int, copies: int = 1) -> int:
-    """Hold out that many reviews for `val` and again for `test`. Returns the training split's size.
-
-    Each further copy of a training review gets its own first word and photos, so no cache can share it.
-    """
+def arrange(source: Path, target: Path, held_out: int) -> None:
+    """Hold out that many reviews for `val` and again for `test`."""
     reviews = read_reviews(source)
     random.Random(0).shuffle(reviews)
-    files = {"valid": reviews[:held_out], "train": []}
+    files = {"valid": reviews[:held_out], "train": reviews[2 * held_out :]}
     for review in reviews[held_out : 2 * held_out]:
         files.setdefault(f"test/{review['City']}_test", []).append(review)
-    for copy in range(copies):
-        files["train"] += [_copied(review, copy) if copy else review for review in reviews[2 * held_out :]]
 
     (target / "test").mkdir(parents=True)
     generator = np.random.default_rng(0)
@@ -42,12 +37,6 @@ def arrange(source: Path, target: Path, held_out: int, copies: int = 1) -> int:
             folder.mkdir(parents=True, exist_ok=True)
             np.save(folder / f"{photo}.npy", generator.standard_normal(4096, np.float32))
     shutil.copyfile(source / "photo_features/mean.npy", target / "photo_features/mean.npy")
-    return len(files["train"])
-
-
-def _copied(review: dict, copy: int) -> dict:
-    photos = [{"_id": f"{photo['_id']}{copy}"} for photo in review["Photos"][:3]]
-    return review | {"Text": f"{copy} {review['Text'].partition(' ')[2]}", "Photos": photos}
 
 
 if __name__ == "__main__":

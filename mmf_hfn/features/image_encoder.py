@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from mmf_hfn.corpora.post import Features, Image
 from mmf_hfn.features.encoder_folder import EncoderFolder
-from mmf_hfn.features.photos import CENTRE, VIEWS, Photo, UnusableImage, open_photo
+from mmf_hfn.features.photos import CENTRE, Photo, UnusableImage, open_photo, view_pixels
 from mmf_hfn.nn.packing import frozen_for_speed
 
 _WEIGHTS = "model.safetensors"
@@ -40,8 +40,7 @@ class ImageEncoder(EncoderFolder):
     def read(self, file: Photo, views: Sequence[str] = CENTRE) -> Tensor:
         """The pixels (views, side, side, 3) that this encoder looks at, as bytes."""
         side, kept, interpolation = (self.description[name] for name in ("side", "kept", "interpolation"))
-        photo = open_photo(file, math.ceil(side / kept))
-        return torch.from_numpy(np.stack([np.array(VIEWS[view](photo, side, kept, interpolation)) for view in views]))
+        return view_pixels(open_photo(file, math.ceil(side / kept)), views, side, kept, interpolation)
 
     def load(self, dtype: torch.dtype, device: torch.device) -> "LoadedImageEncoder":
         with torch.random.fork_rng(devices=[]):

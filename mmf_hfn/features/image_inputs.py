@@ -29,7 +29,7 @@ from mmf_hfn.files import content_key
 from mmf_hfn.progress import log, progress_bar
 
 MAX_FILE_BYTES = 2**29
-_VIEWS_PER_BATCH = {"cpu": 16, "cuda": 256}
+_VIEWS_PER_BATCH, _VIEWS_PER_GPU_BATCH = 16, 256
 _READY_MADE_PER_BATCH = 512
 _EXAMPLES_SHOWN = 3
 
@@ -160,8 +160,8 @@ class ImageFeatures(Input):
             return problem
 
     def _encode(self, files: Sequence[Image]) -> Encoded:
-        photos = max(1, _VIEWS_PER_BATCH.get(self.workspace.device.type, 16) // len(self.views))
-        size = photos if self.encoder else _READY_MADE_PER_BATCH
+        views = _VIEWS_PER_GPU_BATCH if self.workspace.device.type == "cuda" else _VIEWS_PER_BATCH
+        size = max(1, views // len(self.views)) if self.encoder else _READY_MADE_PER_BATCH
         with ThreadPoolExecutor(torch.get_num_threads()) as decoders:
             for start in range(0, len(files), size):
                 read = list((decoders.map if self.encoder else map)(self._read, files[start : start + size]))

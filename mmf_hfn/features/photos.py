@@ -1,9 +1,13 @@
 """Decoding the photos that people really have."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+import torch
 from PIL import Image, ImageOps, UnidentifiedImageError
+from torch import Tensor
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
 Photo = Path | Image.Image
@@ -53,3 +57,8 @@ def centre_square(image: Image.Image, side: int, kept: float, interpolation: str
 
 VIEWS = {"centre": centre_square, "whole": whole_square}
 CENTRE = ("centre",)
+
+
+def view_pixels(image: Image.Image, views: Sequence[str], side: int, kept: float, interpolation: str) -> Tensor:
+    """(views, side, side, 3), as bytes."""
+    return torch.from_numpy(np.stack([np.array(VIEWS[view](image, side, kept, interpolation)) for view in views]))

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from mmf_hfn.features.photos import CENTRE, VIEWS, Photo, open_photo
+from mmf_hfn.features.photos import CENTRE, Photo, open_photo, view_pixels
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,7 @@ class Pixels:
         return f"pixels-{self.side}"
 
     def read(self, file: Photo, views: Sequence[str] = CENTRE) -> Tensor:
-        photo = open_photo(file, 2 * self.side)
-        return torch.from_numpy(np.stack([np.array(VIEWS[view](photo, self.side, 1.0, "box")) for view in views]))
+        return view_pixels(open_photo(file, 2 * self.side), views, self.side, 1.0, "box")
 
     def load(self, dtype: torch.dtype, device: torch.device) -> Callable[[Sequence[Tensor]], Tensor]:
         return lambda pixels: torch.cat(list(pixels)).flatten(1)

@@ -12,31 +12,30 @@ from mmf_hfn.features.ragged import Ragged, take_rows
 _ROWS_PER_COPY = 16384
 
 
-class TokenColumn(Column):
+class _TextColumn(Column):
+    """`texts` has a row for each token."""
+
     lengths: Tensor
 
-    def __init__(self, tokens: Ragged, max_length: int) -> None:
-        self.tokens = tokens
+    def __init__(self, texts: Ragged, max_length: int) -> None:
+        self.texts = texts
         self.max_length = max_length
-        self.lengths = tokens.lengths
+        self.lengths = texts.lengths
 
+
+class TokenColumn(_TextColumn):
     def gather(self, posts: Tensor) -> Batch:
-        pairs, mask = self.tokens.padded(posts, self.max_length)
+        pairs, mask = self.texts.padded(posts, self.max_length)
         return {"input_ids": pairs[..., 0].long(), "input_mask": mask, "segment_ids": pairs[..., 1].long()}
 
 
-class StateColumn(Column):
-    def __init__(self, states: Ragged, max_length: int) -> None:
-        self.states = states
-        self.max_length = max_length
-        self.lengths = states.lengths
-
+class StateColumn(_TextColumn):
     def gather(self, posts: Tensor) -> Batch:
-        states, mask = self.states.padded(posts, self.max_length)
+        states, mask = self.texts.padded(posts, self.max_length)
         return {"text_states": states, "input_mask": mask}
 
 
-class ResidentStateColumn(Column):
+class ResidentStateColumn(_TextColumn):
     """A split's states, copied to the device once, so that a step sends only their places."""
 
     def __init__(self, states: Ragged, max_length: int, device: torch.device) -> None:
@@ -44,12 +43,10 @@ class ResidentStateColumn(Column):
         self._values = torch.empty(len(rows), stored.size(1), dtype=stored.dtype, device=device)
         for part, wanted in zip(self._values.split(_ROWS_PER_COPY), rows.split(_ROWS_PER_COPY), strict=True):
             part.copy_(stored.index_select(0, wanted))
-        self._places = replace(states, starts=states.lengths.cumsum(0) - states.lengths)
-        self.max_length = max_length
-        self.lengths = states.lengths
+        super().__init__(replace(states, starts=states.lengths.cumsum(0) - states.lengths), max_length)
 
     def gather(self, posts: Tensor) -> Batch:
-        rows, mask = self._places.padded_rows(posts, self.max_length)
+        rows, mask = self.texts.padded_rows(posts, self.max_length)
         return {"text_rows": rows, "input_mask": mask}
 
     def finish(self, batch: Batch) -> Batch:
@@ -58,7 +55,7 @@ class ResidentStateColumn(Column):
 
 class UnstoredStateColumn(TokenColumn):
     def __init__(self, tokens: TokenColumn, encode: Callable[[Batch], Tensor]) -> None:
-        super().__init__(tokens.tokens, tokens.max_length)
+        super().__init__(tokens.texts, tokens.max_length)
         self._encode = encode
 
     def finish(self, batch: Batch) -> Batch:

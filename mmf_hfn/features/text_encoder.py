@@ -76,15 +76,16 @@ class TextEncoder(EncoderFolder):
     def tokenize(self, posts: Sequence[Post], max_length: int) -> list[Tensor]:
         """Each post's (token id, segment id) pairs: (length, 2), with at least one token."""
         reach = _CHARACTERS_PER_TOKEN * max_length if self.tokenizer.truncation_side == "right" else 0
-        texts = [_whole(post.text if post.target else _opening(post.text, reach)) for post in posts]
+        texts = [post.text if post.target else _opening(post.text, reach) for post in posts]
         tokens = self._tokenize(texts, posts, max_length)
         for place, post in enumerate(posts):
-            if len(tokens[place]) < max_length and not post.target and 0 < reach < len(post.text):
-                [tokens[place]] = self._tokenize([_whole(post.text)], [post], max_length)  # its opening was too short
+            if len(tokens[place]) < max_length and len(texts[place]) < len(post.text):  # its opening was too short
+                [tokens[place]] = self._tokenize([post.text], [post], max_length)
         return tokens
 
     def _tokenize(self, texts: Sequence[str], posts: Sequence[Post], max_length: int) -> list[Tensor]:
-        whole = [(text, _whole(post.target)) if post.target else text for text, post in zip(texts, posts, strict=True)]
+        pieces = zip(map(_whole, texts), posts, strict=True)
+        whole = [(text, _whole(post.target)) if post.target else text for text, post in pieces]
         encoded = self.tokenizer(
             whole, truncation=True, max_length=max_length, return_token_type_ids=True, return_attention_mask=False
         )

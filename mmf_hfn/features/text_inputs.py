@@ -20,7 +20,7 @@ from mmf_hfn.files import content_key
 from mmf_hfn.nn.packing import frozen_for_speed
 from mmf_hfn.progress import log
 
-_TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 65536}
+_TOKENS_PER_BATCH, _TOKENS_PER_GPU_BATCH = 2048, 65536
 _SHORTEST_MAX_LENGTH = 3  # two special tokens and a word
 
 
@@ -107,7 +107,8 @@ class TextStates(Input):
         """Encode `posts` in batches of like length, which waste little on padding."""
         indices = torch.tensor(posts)
         lengths, order = tokens.lengths[indices].sort(descending=True, stable=True)
-        start, budget = 0, _TOKENS_PER_BATCH.get(self.tokens.workspace.device.type, 2048)
+        budget = _TOKENS_PER_GPU_BATCH if self.tokens.workspace.device.type == "cuda" else _TOKENS_PER_BATCH
+        start = 0
         while start < len(order):
             length = usual_length(int(lengths[start]), tokens.max_length)
             alike = int((lengths[start : start + budget // length] > 0.9 * length).sum())

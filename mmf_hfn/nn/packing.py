@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from mmf_hfn.nn.dropout import CheapOnCpu
+from mmf_hfn.nn.precision import compute_dtype
 
 _QUICK_GELU = 1.702  # x·sigmoid(1.702 x), which is swish(1.702 x) / 1.702
 _USUAL_ROWS = 1024
@@ -20,7 +21,8 @@ _USUAL_ROWS = 1024
 def frozen_for_speed(network: nn.Module, dtype: torch.dtype, device: torch.device) -> nn.Module:
     """`network` in `dtype` on `device`, changed in place, for inference only."""
     network.eval()
-    if not (device.type == "cpu" and dtype == torch.bfloat16 and _has_bfloat16_kernels()):
+    native_bfloat16 = device.type == "cpu" and dtype == compute_dtype("auto", device) == torch.bfloat16
+    if not (native_bfloat16 and torch.backends.mkldnn.is_available()):
         return network.to(device, dtype)
     activations = dict(filter(None, map(_take_activation, list(network.modules()))))
     for block in list(network.modules()):
@@ -47,10 +49,6 @@ def _fold_batch_norms(block: nn.Module) -> None:
         if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:
             block.add_module(f"conv{number}", fuse_conv_bn_eval(conv, norm))
             block.add_module(f"bn{number}", nn.Identity())
-
-
-def _has_bfloat16_kernels() -> bool:
-    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
 
 
 def _linear(weight: Tensor, bias: Tensor | None, activation: str, x: Tensor) -> Tensor:
