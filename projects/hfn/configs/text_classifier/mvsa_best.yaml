@@ -1,4 +1,5 @@
-# The text encoder of mvsa_best.yaml alone, trained in the same way. Needs the corpus: see docs/data.md.
+# The text encoder of mvsa_best.yaml alone, with the same rate, epochs and frozen layers.
+# Needs the corpus: see docs/data.md.
 #
 #   mmf_run config=projects/hfn/configs/text_classifier/mvsa_best.yaml dataset_config.mvsa.data_dir=<folder>
 model: text_classifier
