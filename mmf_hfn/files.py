@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -29,17 +29,19 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a draft path for a file or folder, which takes the name `path` once it is whole.
+    """Yield a draft path for a file or folder, which takes the name `path` once it is whole, and keeps its mode.
 
-    The draft's name is fixed, so that the next attempt clears what a kill left. Callers that
-    can race for `path` hold a lock.
+    The draft lies in a private folder with a fixed name, so that the next attempt clears what a kill left.
+    Callers that can race for `path` hold a lock.
     """
-    draft = path.with_name(f".{path.name}.draft")
-    replaced = path.with_name(f".{path.name}.replaced")
     with writing(path):
+        path = Path(os.path.realpath(path)) if path.is_symlink() else path
+        workshop = path.with_name(f".{path.name}.draft")
+        draft = workshop / path.name
         path.parent.mkdir(parents=True, exist_ok=True)
-        remove(draft)
+        remove(workshop)
         try:
+            workshop.mkdir(mode=0o700)
             yield draft
             for file in draft.rglob("*") if draft.is_dir() else [draft]:
                 if file.is_file():
@@ -47,13 +49,22 @@ def atomic(path: Path) -> Iterator[Path]:
                         file.chmod(draft.stat().st_mode & 0o666)
                     with file.open("r+b") as stream:
                         os.fsync(stream.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
             if draft.is_dir() and path.is_dir():
-                remove(replaced)
-                path.rename(replaced)
+                path.rename(workshop / f"{path.name}.replaced")
             draft.replace(path)
-            remove(replaced)
         finally:
-            remove(draft)
+            remove(workshop)
+
+
+def private_folder(path: Path) -> Path:
+    """`path`, made if need be, and closed to all but its owner."""
+    with writing(path):
+        path.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # it is someone else's, or on a file system with no modes
+        path.chmod(0o700)
+    return path
 
 
 def remove(path: Path) -> None:

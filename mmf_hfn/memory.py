@@ -23,7 +23,7 @@ def reuse_freed_memory() -> None:
 
 @contextmanager
 def garbage_collector_paused() -> Iterator[None]:
-    """For a command's imports: they leave little garbage, and the collector would walk them again and again."""
+    """For a command's imports and its corpus: they leave little garbage, which the collector would keep seeking."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

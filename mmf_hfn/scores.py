@@ -1,5 +1,6 @@
 """Classification scores, from a confusion matrix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -36,6 +37,21 @@ class Confusion:
     @property
     def weighted_f1(self) -> float:
         return float(np.average(self.f1, weights=self.support))
+
+    def doubt(self, classes: Sequence[str]) -> str | None:
+        """Says so if the accuracy is one that always answering the commonest class could give."""
+        from scipy.special import bdtrc
+
+        count, correct, commonest = int(self.counts.sum()), int(self.counts.trace()), int(self.support.max())
+        if correct == count > commonest or (
+            correct > commonest and bdtrc(correct - 1, count, commonest / count) < 0.05
+        ):
+            return None
+        return (
+            f"This model is no better than always answering '{classes[int(self.support.argmax())]}'"
+            f"{', beyond what chance gives' * (correct > commonest)}: it gets {correct:,} of {count:,} held-out rows "
+            f"right, and that gets {commonest:,}. Check the columns and the labels, or add rows."
+        )
 
     def summary(self) -> dict[str, Any]:
         count = int(self.counts.sum())

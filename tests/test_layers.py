@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.command import ROOT
 
-PLUMBING = {"errors", "files", "memory", "progress", "scores", "text_table", "configs"}
+PLUMBING = {"compiling", "errors", "files", "memory", "progress", "scores", "text_table", "configs"}
 MAY_IMPORT = {
     "nn": {"torch"},
     "corpora": set(),

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.corpora import Corpus, Post
+from mmf_hfn.corpora.tables.layout import Layout
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.nn.precision import PRECISIONS, compute_dtype
@@ -23,8 +24,11 @@ class PostReader:
 
     inputs: dict[str, Input]
     learns_without_labels = False
-    table_columns: dict[str, str] | None = None
-    """The columns of the table that the model was trained on, if it was."""
+    layout: Layout | None = None
+    """Of the table that the model was trained on, if it was."""
+    label_type = "text"
+    reads_target: bool | None = None
+    """Whether its training posts had targets. Model folders before version 3 do not say."""
     class_shares: Tensor | None = None
     """Each class's share of the training loss, once the training split is read."""
     defaults: Settings = MappingProxyType({})
@@ -70,7 +74,11 @@ class Blueprint(PostReader, ABC):
     def encode(self, posts: Sequence[Post]) -> Batch:
         """A batch for the network, with no cache."""
         fields = (field for source in self.inputs.values() for field in source.encode(posts).items())
-        return {name: value.to(self.workspace.device) for name, value in fields}
+        return {name: value.to(self.workspace.device) if hasattr(value, "to") else value for name, value in fields}
+
+    def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
+        """Counts of what `encode` masked, cut or did not understand."""
+        return {what: count for source in self.inputs.values() for what, count in source.left_out(posts, batch).items()}
 
     def embed(self, network: Any, batch: Batch) -> Tensor:
         """A vector for each post."""

@@ -90,7 +90,7 @@ class CbowLrBlueprint(Blueprint):
         self, network: CbowNetwork, posts: Sequence[Post], batch: Batch, output: Batch
     ) -> list[dict[str, Any]]:
         """`words` pairs each word with its polarity for the predicted class, or None if it is unknown."""
-        scanned, best = scan([post.text for post in posts]), output["scores"].argmax(dim=1)
+        scanned, best = scan([post.text for post in posts], self.vocabulary.version), output["scores"].argmax(dim=1)
         words = batch["words"]
         polarities = iter(network.cbow.polarity(words).take_along_dim(best[words.posts(), None], dim=1)[:, 0].tolist())
         found: list[dict[str, Any]] = []

@@ -6,13 +6,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from mmf_hfn.blueprints.base import Settings
 from mmf_hfn.blueprints.multimodal import MultimodalBlueprint, MultimodalNetwork
 from mmf_hfn.corpora import Post
 from mmf_hfn.errors import one_of
-from mmf_hfn.features.inputs import Batch
+from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.nn.ablations import FUSIONS
 from mmf_hfn.nn.hfn import CLASSIFIERS, HFN
 from mmf_hfn.nn.masking import POOLING
+
+_PAPERS_HEADS = 12
 
 
 class HfnBlueprint(MultimodalBlueprint):
@@ -20,11 +23,23 @@ class HfnBlueprint(MultimodalBlueprint):
     head_settings = ("fusion", "heads", "pooling", "image_classifier_abstains")
     defaults = {**MultimodalBlueprint.defaults, "image_classifier_abstains": False, "classifier_start": "random"}
 
+    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
+        super().__init__(settings, classes, workspace)
+        self.settings["heads"] = self._heads()
+
+    def _heads(self) -> int:
+        heads = self.settings["heads"]
+        if heads is None:
+            return next(count for count in range(_PAPERS_HEADS, 0, -1) if self.text_encoder.width % count == 0)
+        if type(heads) is not int:
+            raise ValueError(f"heads must be a whole number or null, not {heads!r}")
+        return heads
+
     def head(self, mean_image: Tensor) -> HFN:
         settings, width = self.settings, self.text_encoder.width
         fusion = FUSIONS[one_of("fusion", settings["fusion"], FUSIONS)]
         pool = POOLING[one_of("pooling", settings["pooling"], POOLING)]
-        fused = fusion(width, len(mean_image), settings["heads"], settings["dropout"])
+        fused = fusion(width, len(mean_image), self._heads(), settings["dropout"])
         hfn = HFN(fused, pool, mean_image, width, len(self.classes), settings["image_classifier_abstains"])
         if one_of("classifier_start", settings["classifier_start"], ("random", "prior")) == "prior":
             hfn.start_from_prior(torch.ones(len(self.classes)) if self.class_shares is None else self.class_shares)

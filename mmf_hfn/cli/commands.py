@@ -1,6 +1,7 @@
 """What each command does. Each imports what it needs, so that none waits for another's libraries."""
 
 import json
+import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,34 +20,39 @@ def train(**settings: Any) -> None:
     from mmf_hfn.training import run_training
 
     folder = run_training(**settings)
-    log.info("Next: mmf_hfn predict %s TABLE", shlex.quote(str(folder / "model")))
+    if not json.loads((folder / "results.json").read_text("utf-8"))["warning"]:
+        log.info("Next: mmf_hfn predict %s TABLE", shlex.quote(str(folder / "model")))
 
 
-def predict(model: str, table: str, out: str, encoding: str, **columns: str | None) -> None:
-    from mmf_hfn.reports.predictions import SUFFIXES, write_predictions
+def predict(model: str, table: str, out: str, **options: Any) -> None:
+    from mmf_hfn.reports.predictions import write_predictions
+    from mmf_hfn.reports.table_files import SUFFIXES
 
     file = _output(out, SUFFIXES)
-    if file.exists() and Path(table).exists() and file.samefile(table):
+    if file.exists() and Path(table).expanduser().exists() and file.samefile(Path(table).expanduser()):
         raise UserError(f"--out is the table itself, {table}. Choose another file.")
     predictor = _load(model)
-    request = predictor.read(Path(table), columns=columns, encoding=encoding)
-    write_predictions(_with_progress(predictor, request), predictor.classes, file)
-    log.info("Wrote %s predictions to %s", f"{request.count:,}", file)
+    _refuse_to_replace_posts(file, predictor, options)
+    request = predictor.read(Path(table), **_reading(options))
+    write_predictions(_with_progress(predictor, request), predictor.class_names, predictor.classes, file)
+    log.info("%s\nWrote %s predictions to %s", request.summary, f"{request.count:,}", file)
 
 
-def evaluate(model: str, table: str, as_json: bool, encoding: str, **columns: str | None) -> None:
+def evaluate(model: str, table: str, as_json: bool, **options: Any) -> None:
     from mmf_hfn.reports import evaluation
 
     predictor = _load(model)
-    request = predictor.read(Path(table), columns=columns, encoding=encoding, labelled=True)
-    scores = evaluation.evaluate(_with_progress(predictor, request), predictor.classes)
-    print(json.dumps(scores, indent=2) if as_json else evaluation.evaluation_text(scores))
+    request = predictor.read(Path(table), **_reading(options), labelled=True)
+    scores = evaluation.evaluate(_with_progress(predictor, request), predictor.class_names)
+    if as_json:
+        print(json.dumps(scores | {"summary": request.summary.as_json()}, indent=2))
+    else:
+        print(f"{request.summary}\n\n{evaluation.evaluation_text(scores)}")
 
 
-def explain(model: str, table: str, out: str, encoding: str, **columns: Any) -> None:
+def explain(model: str, table: str, out: str, **options: Any) -> None:
     file = _output(out, (".html", ".htm"))
-    limit = {"limit": columns.pop("limit")} if "limit" in columns else {}
-    explanation = _load(model).explain(Path(table), columns=columns, encoding=encoding, **limit)
+    explanation = _load(model).explain(Path(table), **_reading(options))
     explanation.save(file)
     shown, total = len(explanation.posts), explanation.total or 0
     log.info("Wrote %s%s", file, f": the first {shown:,} of {total:,} rows (see --limit)" if shown < total else "")
@@ -59,14 +65,18 @@ def sweep(file: str, out: str | None, seeds: list[int] | None, overrides: list[s
 
 
 def export(model: str, kind: str, out: str | None) -> None:
-    space = _load(model).words
     file = Path(out or {"word2vec": "vectors.txt", "word2vec-binary": "vectors.bin", "plot": "words.png"}[kind])
     if file.exists() and not file.is_file():
         raise UserError(f"--out must be a file, and {file} is not.")
+    if kind != "plot":
+        _refuse_to_replace_all_but_vectors(file)
+    space = _load(model).words
     if kind == "plot":
         from mmf_hfn.reports.word_plot import plot_words
 
-        plot_words(space.words, space.vectors, space.polarities(), (space.classes[0], space.classes[-1]), file)
+        plot_words(
+            space.words, space.vectors, space.polarities(), (f"{space.classes[0]}", f"{space.classes[-1]}"), file
+        )
     else:
         space.save_word2vec(file, binary=kind == "word2vec-binary")
     log.info("Wrote %s", file)
@@ -78,6 +88,38 @@ def _load(model: str) -> "Predictor":
         from mmf_hfn.inference.predictor import load
 
         return load(model)
+
+
+def _reading(options: dict[str, Any]) -> dict[str, Any]:
+    """A command's options, as a predictor takes them."""
+    from mmf_hfn.corpora.tables.layout import ROLES
+
+    columns = {role: name for role, name in options.items() if role in ROLES}
+    return {name: value for name, value in options.items() if name not in ROLES} | {"columns": columns}
+
+
+def _refuse_to_replace_posts(file: Path, predictor: "Predictor", options: dict[str, Any]) -> None:
+    from mmf_hfn.corpora.tables.layout import Layout
+    from mmf_hfn.corpora.tables.table import Table
+
+    texts = options.get("text") or (predictor.layout.columns["text"] if predictor.layout else ["text"])
+    try:
+        names = Table(file, Layout.of({"text": texts[0]})).column_names
+    except UserError:
+        return
+    if names[:2] != ["id", "label"] or not names[-1].startswith("p_"):
+        raise UserError(f"--out is {file}, a table of posts, which would be lost. Choose another file, or remove it.")
+
+
+def _refuse_to_replace_all_but_vectors(file: Path) -> None:
+    from mmf_hfn.corpora.tables.table import SUFFIXES
+
+    if file.name.lower().endswith(SUFFIXES) and file.suffix.lower() != ".txt":
+        raise UserError(f"--out is {file}, which is a table's name. Word vectors go in a .txt, .vec or .bin file.")
+    if file.exists():
+        with file.open("rb") as stream:
+            if not re.fullmatch(rb"(\d+ \d+\n)?", stream.readline(100)):
+                raise UserError(f"--out is {file}, which holds something else than word vectors. Choose another file.")
 
 
 def _output(name: str, suffixes: tuple[str, ...]) -> Path:

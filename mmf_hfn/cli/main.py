@@ -2,12 +2,35 @@
 
 import argparse
 import re
+import signal
+import sys
 from collections.abc import Sequence
+from typing import Any
 
 from mmf_hfn import __version__
 from mmf_hfn.errors import plain_errors
 
-_TABLE = "a CSV, TSV, JSON Lines, Parquet or xlsx file"
+_TABLE = "a CSV, TSV, JSON, JSON Lines, Parquet, xlsx, xls or ods file"
+_REMEMBERED = "Columns are given by name or by position from 1. These options default to those of the training table."
+
+
+class _Once(argparse.Action):
+    """argparse would keep the last of a repeated option, and drop the others."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, found: argparse.Namespace, value: Any, option: Any = None
+    ) -> None:
+        given = vars(found).setdefault("given", set())
+        if self.dest in given:
+            parser.error(f"{option} is given more than once")
+        given.add(self.dest)
+        setattr(found, self.dest, value)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.register("action", None, _Once)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -16,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parsed, rest = parser.parse_known_args(argv)
     arguments = vars(parsed)
     command = arguments.pop("command")
+    arguments.pop("given", None)
     takes_overrides = command in ("train", "sweep")
     if stray := [word for word in rest if not takes_overrides or word.startswith("-") or "=" not in word]:
         parser.error(f"unrecognized arguments: {' '.join(stray)}")
@@ -24,23 +48,20 @@ def main(argv: Sequence[str] | None = None) -> None:
     from mmf_hfn.progress import show_messages
 
     show_messages()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     with plain_errors("Interrupted."):
         getattr(commands, command)(**arguments, **({"overrides": rest} if takes_overrides else {}))
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("mmf_hfn", description="The sentiment of posts and reviews, from text and photos.")
+    parser = _Parser("mmf_hfn", description="The sentiment of posts and reviews, from text and photos.")
     parser.add_argument("--version", action="version", version=f"mmf-hfn {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     train = commands.add_parser(
         "train", help="train a model on a table", epilog="Any of MMF's settings may follow, as key=value."
     )
-    train.add_argument("table", help=_TABLE)
-    train.add_argument("--text", required=True, metavar="COLUMN")
-    train.add_argument("--label", required=True, metavar="COLUMN")
-    train.add_argument("--images", metavar="COLUMN", help="paths from the table's folder, between semicolons")
-    train.add_argument("--id", metavar="COLUMN", help="default: a column called id, or else the row's number")
+    _add_table(train, training=True).add_argument("--label", required=True, metavar="COLUMN")
     train.add_argument("--out", metavar="FOLDER", help="default: run, run-2, ...")
     train.add_argument("--model", default="hfn", choices=("hfn", "cbow_lr", "cbow_da_lr"), help="default: hfn")
     train.add_argument("--preset", choices=("best", "fast"), help="of hfn; default: best")
@@ -52,10 +73,11 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--time-limit", type=_seconds, metavar="TIME", help="of training, such as 90s, 20m or 2h")
     train.add_argument("--seed", type=int, metavar="N", help="of the split and the training")
     train.add_argument("--class-weights", type=_class_weights, metavar="WEIGHTS", help="balanced, or such as 1=3,2=1.5")
-    train.add_argument("--encoding", default="utf-8", help="of a text file; default: utf-8")
 
     predict = _table_command(commands, "predict", "label each row of a table")
-    predict.add_argument("--out", default="predictions.csv", metavar="FILE", help=".csv, .tsv or .jsonl")
+    predict.add_argument(
+        "--out", default="predictions.csv", metavar="FILE", help=".csv, .tsv, .jsonl, .parquet or .xlsx"
+    )
 
     evaluate = _table_command(commands, "evaluate", "score a model on a labelled table")
     evaluate.add_argument("--label", metavar="COLUMN", default=argparse.SUPPRESS)
@@ -82,21 +104,32 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _table_command(commands: argparse._SubParsersAction, name: str, summary: str) -> argparse.ArgumentParser:
-    command = commands.add_parser(name, help=summary, epilog="Columns are those of the training table, unless named.")
+    command = commands.add_parser(name, help=summary)
     command.add_argument("model", help="the model/ folder of a run")
-    command.add_argument("table", help=_TABLE)
-    for role in ("text", "images", "id"):
-        command.add_argument(f"--{role}", metavar="COLUMN", default=argparse.SUPPRESS)
-    command.add_argument(
-        "--no-images",
-        action="store_const",
-        const=None,
-        dest="images",
-        default=argparse.SUPPRESS,
-        help="the table has none",
-    )
-    command.add_argument("--encoding", default="utf-8", help="of a text file; default: utf-8")
+    _add_table(command, training=False)
     return command
+
+
+def _add_table(command: argparse.ArgumentParser, training: bool) -> Any:
+    command.add_argument("table", help=_TABLE)
+    about = _REMEMBERED.partition(" These")[0] if training else _REMEMBERED
+    group = command.add_argument_group("the table", about, argument_default=argparse.SUPPRESS)
+    group.add_argument("--text", action="append", required=training, metavar="COLUMN", help="repeat it to join several")
+    photos = group.add_mutually_exclusive_group()
+    photos.add_argument(
+        "--images", action="append", metavar="COLUMN", help="photos or folders of them; can be repeated"
+    )
+    group.add_argument("--image-folder", metavar="FOLDER", help="where their names start from; else the table's folder")
+    group.add_argument("--target", metavar="COLUMN", help="what the sentiment is about, such as a person or an aspect")
+    group.add_argument("--id", metavar="COLUMN", help="else a column called id, or the row's number")
+    group.add_argument("--no-header", action="store_true", help="the first row is a post")
+    group.add_argument("--separator", metavar="CHARACTER", help="if it is not a comma, a semicolon, a tab or a bar")
+    group.add_argument("--sheet", metavar="NAME", help="of a workbook; else the first with the columns")
+    group.add_argument("--encoding", help="of a text file; always utf-8 unless given")
+    if not training:
+        photos.add_argument("--no-images", action="store_const", const=None, dest="images", help="the table has none")
+        group.add_argument("--header", action="store_false", dest="no_header", help="undoes the model's --no-header")
+    return group
 
 
 def _seconds(text: str) -> float:

@@ -19,11 +19,13 @@ class SplitIndex:
         labels, groups, intensities = array("i"), array("i"), array("f")
         numbers: dict[str, int] = {}
         content = hashlib.sha256()
+        self.has_targets = False
         for post in split:
             labels.append(UNLABELLED if post.label is None else post.label)
             groups.append(NO_GROUP if post.group is None else numbers.setdefault(post.group, len(numbers)))
             if post.intensity is not None:
                 intensities.append(post.intensity)
+            self.has_targets |= bool(post.target)
             content.update(f"{post.label} {len(post.text)} ".encode() + post.content)
         if not labels:
             raise UserError(

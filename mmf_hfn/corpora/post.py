@@ -1,11 +1,14 @@
 """What every reader gives."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
 SPLITS = ("train", "val", "test")
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".heif", ".jfif")
+IMAGE_SUFFIXES = (*PHOTO_SUFFIXES, ".npy")
+MAX_IMAGE_BYTES = 2**29
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -19,7 +22,28 @@ class Features:
         return self.place
 
 
-Image = Path | Features
+@dataclass(frozen=True, slots=True, eq=False)
+class Embedded:
+    """The bytes of a photo that has no file of its own. `place` says where they came from."""
+
+    place: str
+    content: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.place
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A photo's URL. It is never fetched, so the photo is masked."""
+
+    url: str
+
+    def __str__(self) -> str:
+        return self.url[:120]
+
+
+Image = Path | Features | Embedded | Link
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +51,8 @@ class Post:
     """A text with its images.
 
     Attributes:
-        images: image files, `.npy` files of ready-made features, or `Features`. Files need not exist.
-            For prediction, PIL images too.
+        images: image files, `.npy` files of ready-made features, `Features`, `Embedded` photos or `Link`s.
+            Files need not exist. For prediction, PIL images too.
         label: an index into the corpus's classes.
         group: the part of the corpus, such as a city, that is also scored apart.
         target: what the sentiment is about. A text encoder reads it as the second sentence of a pair.

@@ -10,7 +10,7 @@ import numpy as np
 from mmf_hfn.corpora.post import Post
 from mmf_hfn.corpora.reading import malformed, missing, numbered_lines
 from mmf_hfn.corpora.splitting import stratified_split
-from mmf_hfn.corpora.tables.formats import delimited_rows
+from mmf_hfn.corpora.tables.delimited import delimited_rows
 
 LAYOUT = """\
 dataset_config.sentiment140.data_dir must name a folder that holds either:

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mmf_hfn.corpora.post import Corpus, Post
+from mmf_hfn.corpora.post import IMAGE_SUFFIXES, Corpus, Post
 from mmf_hfn.corpora.reading import numbered_lines
 from mmf_hfn.errors import UserError
-
-_IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".npy"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class WithUnlabelled:
         for file in self._text_files:
             yield from (Post("", line) for _, line in numbered_lines(file))
         for folder in self._image_folders:
-            images = sorted(file for file in folder.rglob("[!.]*") if file.suffix.lower() in _IMAGE_SUFFIXES)
+            images = sorted(file for file in folder.rglob("[!.]*") if file.suffix.lower() in IMAGE_SUFFIXES)
             if not images:
                 raise UserError(f"unlabelled_images names {folder}, which is not a folder with images in it.")
             yield from (Post("", "", (image,)) for image in images)

@@ -11,9 +11,10 @@ from omegaconf import DictConfig, OmegaConf
 from mmf_hfn.blueprints.base import PostReader
 from mmf_hfn.blueprints.plain_inputs import PlainInputs
 from mmf_hfn.configs import config_file
-from mmf_hfn.corpora import Corpus, Split
+from mmf_hfn.corpora import SPLITS, Corpus, Split
 from mmf_hfn.corpora.unlabelled import LabelledOnly
 from mmf_hfn.datasets.dataset import PostDataset
+from mmf_hfn.errors import UserError
 from mmf_hfn.host import baselines
 from mmf_hfn.host.run.run_type import splits_used, trains
 from mmf_hfn.models.base import BLUEPRINT_KEY, SentimentModel, run_corpus, run_workspace
@@ -62,6 +63,12 @@ class CorpusBuilder(BaseDatasetBuilder):
         run, blueprint = registry.get("config"), self._blueprint(self.corpus(config))
         predicted = run.evaluation.predict and (dataset_type == "test" or not trains(run.run_type))
         used, training = dataset_type in splits_used(run.run_type), dataset_type == "train"
+        if dataset_type not in getattr(self.corpus(config), "splits", SPLITS):
+            if used:
+                raise UserError(
+                    f"There is no {dataset_type} split. Name one with dataset_config.{self.name}.{dataset_type}."
+                )
+            dataset_type = "val"  # MMF loads every split, used or not
         corpus = blueprint.extended(self.corpus(config), blueprint.settings) if used else self.corpus(config)
         if not (predicted or (training and blueprint.learns_without_labels)):
             corpus = LabelledOnly(corpus)
@@ -73,6 +80,7 @@ class CorpusBuilder(BaseDatasetBuilder):
         if used and training:
             dataset.weigh_classes(blueprint.settings.get("class_weights"))
             blueprint.class_shares = dataset.class_shares()
+            blueprint.reads_target = dataset.index.has_targets and not blueprint.learns_without_labels
             blueprint.learn_from(dataset.columns)
         return dataset
 
@@ -86,7 +94,8 @@ class CorpusBuilder(BaseDatasetBuilder):
             model = registry.get_model_class(run.model)
             ours = issubclass(model, SentimentModel)
             shared["blueprint"] = model.make_blueprint(run, corpus.classes) if ours else _plain_inputs(run, corpus)
-            shared["blueprint"].table_columns = getattr(corpus, "table_columns", None)
+            shared["blueprint"].layout = getattr(corpus, "layout", None)
+            shared["blueprint"].label_type = getattr(corpus, "label_type", "text")
         return shared["blueprint"]
 
     def _shared(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mmf_hfn.corpora.tables.cells import label_key
+from mmf_hfn.corpora.tables.labels import label_key
 from mmf_hfn.errors import UserError, unknown
 
 

@@ -30,6 +30,8 @@ class PostDataset(BaseDataset):
         self.columns = {name: source.column(split) for name, source in inputs.items()}
         self.identity: dict[str, Any] = {}
         """Stands in for that of a model which knows nothing of its inputs."""
+        self.doubt: str | None = None
+        """Of the scores that were last summarized."""
         self._with_targets = with_targets
         self._class_weights: Tensor | None = None
 
@@ -88,7 +90,8 @@ class PostDataset(BaseDataset):
         """The scores for `results.json`. Over all groups, accuracy is their mean weighted by size."""
         truth, predicted = report["targets"].cpu().numpy(), report["scores"].argmax(dim=-1).cpu().numpy()
         classes = len(self.split.corpus.classes)
-        summary = Confusion.of(truth, predicted, classes).summary()
+        confusion = Confusion.of(truth, predicted, classes)
+        summary, self.doubt = confusion.summary(), confusion.doubt(self.split.corpus.classes)
         groups = self.index.groups[report["id"].cpu().numpy()]
         for number, name in enumerate(self.index.group_names):
             part = Confusion.of(truth[groups == number], predicted[groups == number], classes)

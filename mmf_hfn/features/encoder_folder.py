@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
+from safetensors import SafetensorError, safe_open
 
 from mmf_hfn.errors import UserError
 from mmf_hfn.files import atomic, digest, digest_files, locked, write_json, writing
@@ -20,10 +21,17 @@ class EncoderFolder(ABC):
     """Safetensors and JSON, which load offline and are identified by their content."""
 
     kind: str
+    import_version = ""
+    """Changes when an import would describe the same source in another way."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.description: dict[str, Any] = json.loads((folder / DESCRIPTION).read_text("utf-8"))
+        try:
+            self.description: dict[str, Any] = json.loads((folder / DESCRIPTION).read_text("utf-8"))
+        except ValueError:
+            raise UserError(
+                f"{folder} is damaged: {DESCRIPTION} is cut short or altered. Copy the folder again."
+            ) from None
         if self.description["kind"] != self.kind:
             raise UserError(f"{folder} holds a {self.description['kind']}, not a {self.kind}.")
         self.width: int = self.description["width"]
@@ -33,7 +41,8 @@ class EncoderFolder(ABC):
         """The encoder at a local path or with a published name, which is imported on first use."""
         local = Path(source).expanduser()
         if (local / DESCRIPTION).is_file():
-            return cls(local)
+            (encoder := cls(local)).check()
+            return encoder
         if local.exists():
             source = str(local)
             key = digest_files(file for file in (local.iterdir() if local.is_dir() else [local]) if file.is_file())
@@ -41,6 +50,7 @@ class EncoderFolder(ABC):
             raise UserError(f"The {cls.kind} {local} does not exist.")
         else:
             key = digest(source)
+        key += cls.import_version
         folder = cache / "encoders" / f"{cls.kind.replace(' ', '_')}-{key}"
         if not folder.exists():
             with locked(folder):
@@ -71,6 +81,23 @@ class EncoderFolder(ABC):
     @abstractmethod
     def _write_parts(cls, parts: Any, folder: Path) -> dict[str, Any]:
         """Save what `_read_source` gave, and return the description, with its `width`."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Refuse a folder that lacks a part, or has one that is cut short."""
+
+    def _check_files(self, *needed: str) -> None:
+        faults = [f"{name.replace('*', '')} is missing" for name in needed if not any(self.folder.glob(name))]
+        for file in self.files():
+            try:
+                if file.suffix == ".safetensors":
+                    safe_open(file, "np")  # compares the header with the file's size
+                elif file.suffix == ".json":
+                    json.loads(file.read_bytes())
+            except (SafetensorError, ValueError):
+                faults.append(f"{file.name} is cut short or altered")
+        if faults:
+            raise UserError(f"{self.folder} is damaged: {'; '.join(faults)}. Copy the folder again.")
 
     def files(self) -> list[Path]:
         return [file for file in self.folder.iterdir() if file.is_file() and not file.name.startswith(".")]

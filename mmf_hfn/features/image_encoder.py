@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from mmf_hfn.corpora.post import Features, Image
 from mmf_hfn.features.encoder_folder import EncoderFolder
-from mmf_hfn.features.photos import CENTRE, Photo, UnusableImage, open_photo, view_pixels
+from mmf_hfn.features.photos import CENTRE, Crop, Photo, UnusableImage, open_photo, view_pixels
 from mmf_hfn.nn.packing import frozen_for_speed
 
 _WEIGHTS = "model.safetensors"
@@ -24,6 +24,7 @@ class ImageEncoder(EncoderFolder):
     """A classifier without its last layer, and the preprocessing that it was trained with."""
 
     kind = "image encoder"
+    import_version = "-2"
 
     @classmethod
     def _read_source(cls, source: str) -> tuple[nn.Module, dict[str, Any]]:
@@ -37,10 +38,14 @@ class ImageEncoder(EncoderFolder):
             features = network.eval()(torch.zeros(1, 3, description["side"], description["side"]))
         return description | {"width": features.size(1)}
 
+    def check(self) -> None:
+        self._check_files(_WEIGHTS)
+
     def read(self, file: Photo, views: Sequence[str] = CENTRE) -> Tensor:
         """The pixels (views, side, side, 3) that this encoder looks at, as bytes."""
         side, kept, interpolation = (self.description[name] for name in ("side", "kept", "interpolation"))
-        return view_pixels(open_photo(file, math.ceil(side / kept)), views, side, kept, interpolation)
+        crop = Crop(side, kept, interpolation, self.description.get("crop_mode", "center"), self.description["mean"])
+        return view_pixels(open_photo(file, math.ceil(side / kept)), views, crop)
 
     def load(self, dtype: torch.dtype, device: torch.device) -> "LoadedImageEncoder":
         with torch.random.fork_rng(devices=[]):
@@ -68,7 +73,7 @@ class LoadedImageEncoder:
 def read_ready_made(image: Image, width: int | None = None) -> Tensor:
     """The features (G,) of a `.npy` file or of `Features`, as they are."""
     try:
-        stored = image.values if isinstance(image, Features) else np.load(image, mmap_mode="r", allow_pickle=False)
+        stored = image.values if isinstance(image, Features) else np.load(image, mmap_mode="r", allow_pickle=False)  # type: ignore[arg-type]
         features = stored.astype(np.float32).ravel()
     except FileNotFoundError:
         raise UnusableImage("the file is missing") from None
@@ -107,7 +112,7 @@ def _read_timm(source: str) -> tuple[nn.Module, dict[str, Any]]:
         "interpolation": data["interpolation"],
         "mean": list(data["mean"]),
         "std": list(data["std"]),
-    }
+    } | ({"crop_mode": data["crop_mode"]} if data["crop_mode"] in ("squash", "border") else {})
 
 
 def _read_torchvision(source: str) -> tuple[nn.Module, dict[str, Any]]:

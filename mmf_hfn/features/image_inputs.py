@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from mmf_hfn.corpora import Post, Split
-from mmf_hfn.corpora.post import Features, Image
+from mmf_hfn.corpora.post import MAX_IMAGE_BYTES, Embedded, Features, Image
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.image_column import ImageColumn
 from mmf_hfn.features.image_encoder import ImageEncoder, read_ready_made
@@ -28,7 +28,7 @@ from mmf_hfn.features.store import KEY, Encoded, FeatureStore
 from mmf_hfn.files import content_key
 from mmf_hfn.progress import log, progress_bar
 
-MAX_FILE_BYTES = 2**29
+MASKED = "photos masked"
 _VIEWS_PER_BATCH, _VIEWS_PER_GPU_BATCH = 16, 256
 _READY_MADE_PER_BATCH = 512
 _EXAMPLES_SHOWN = 3
@@ -122,11 +122,19 @@ class ImageFeatures(Input):
         files = list(self._files(posts))
         rows = [item for _, batch in self._encode(files) for item in batch]
         usable = torch.tensor([len(item) > 0 for item in rows], dtype=torch.bool)
-        for file, cause in self._problems(compress(files, ~usable.numpy())).items():
+        masked = self._problems(compress(files, ~usable.numpy()))
+        for file, cause in masked.items():
             log.warning("%s is masked: %s.", file, cause)
         counts = torch.cat([self._counts(posts), torch.ones(1, dtype=torch.long)])  # a spare item: never none
         batch = ImageColumn(Ragged.of([*rows, self._no_rows()]), counts).gather(torch.arange(len(posts)))
-        return batch | {"usable_images": usable}
+        return batch | {"usable_images": usable, "masked_images": masked}
+
+    def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
+        past = sum(len(post.images[self.max_images :]) for post in posts)
+        return {
+            MASKED: int((~batch["usable_images"]).sum()),
+            f"photos past a row's first {self.max_images}, not read": past,
+        }
 
     def _files(self, posts: Iterable[Post]) -> Iterator[Image]:
         return (file for post in posts for file in post.images[: self.max_images])
@@ -149,8 +157,8 @@ class ImageFeatures(Input):
 
     def _read(self, file: Image) -> Tensor | UnusableImage:
         try:
-            if isinstance(file, Path) and os.path.isfile(file) and file.stat().st_size > MAX_FILE_BYTES:
-                raise UnusableImage(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
+            if isinstance(file, Path) and os.path.isfile(file) and file.stat().st_size > MAX_IMAGE_BYTES:
+                raise UnusableImage(f"it is larger than {MAX_IMAGE_BYTES // 2**20} MiB")
             if self.encoder is None:
                 return read_ready_made(file, self.width)[None]
             if isinstance(file, Features):
@@ -193,8 +201,10 @@ def _file_key(file: Image) -> bytes:
     """All the files that cannot be read share the key of an empty one."""
     if isinstance(file, Features):
         return content_key(file.values.astype(np.float32).tobytes())
+    if isinstance(file, Embedded):
+        return content_key(file.content)
     with suppress(OSError, ValueError):
-        if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
+        if isinstance(file, Path) and file.is_file() and file.stat().st_size <= MAX_IMAGE_BYTES:
             return content_key(file.read_bytes())
     return content_key(b"")
 
@@ -203,5 +213,5 @@ def _report(problems: Mapping[str, str], total: int, split: str) -> None:
     examples = "".join(f"\n  {file}: {cause}" for file, cause in list(problems.items())[:_EXAMPLES_SHOWN])
     summary = f"{len(problems):,} of the {split} split's {total:,} images are missing or broken"
     if len(problems) > total / 2:
-        raise UserError(f"{summary}, which is most of them. For example:{examples}")
+        raise UserError(f"{summary}, which is most of them. For example:{examples}\nFor a table, see --image-folder.")
     log.warning("%s. They are masked and their posts are kept. For example:%s", summary, examples)

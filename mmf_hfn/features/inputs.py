@@ -12,6 +12,8 @@ from torch import Tensor
 
 from mmf_hfn.corpora import Post, Split
 
+NO_KNOWN_WORD = "rows with no known word"
+
 Batch = dict[str, Any]
 """Named tensors with a row for each post, or objects that have `.to(device)`."""
 
@@ -53,3 +55,7 @@ class Input(ABC):
     @abstractmethod
     def encode(self, posts: Sequence[Post]) -> Batch:
         """The same fields for a few posts, with no cache."""
+
+    def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
+        """Counts of what `encode` masked, cut or did not understand when it gave `batch`."""
+        return {}

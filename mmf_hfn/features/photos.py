@@ -1,16 +1,21 @@
 """Decoding the photos that people really have."""
 
-import warnings
+import io
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 from torch import Tensor
 
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
-Photo = Path | Image.Image
+from mmf_hfn.corpora.post import Embedded, Link
+
+register_heif_opener(thumbnails=False)
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+Photo = Path | Embedded | Link | Image.Image
 
 
 class UnusableImage(Exception):
@@ -19,46 +24,74 @@ class UnusableImage(Exception):
 
 def open_photo(file: Photo, short_side: int) -> Image.Image:
     """An upright RGB image. A large JPEG is decoded small, but no smaller than `short_side`."""
+    if isinstance(file, Link):
+        raise UnusableImage("it is a URL, and nothing is fetched; download the photo and give its path")
     try:
         if isinstance(file, Image.Image):
             return _as_rgb(ImageOps.exif_transpose(file))
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as stored:
+        with Image.open(io.BytesIO(file.content) if isinstance(file, Embedded) else file, formats=FORMATS) as stored:
             stored.draft(None, (short_side, short_side))
             return _as_rgb(ImageOps.exif_transpose(stored))
     except FileNotFoundError:
         raise UnusableImage("the file is missing") from None
+    except IsADirectoryError:
+        raise UnusableImage("it is a folder with no photo in it") from None
     except UnidentifiedImageError:
-        raise UnusableImage("it is not a JPEG, PNG, WebP, GIF, BMP or TIFF image") from None
+        raise UnusableImage("it is not a JPEG, PNG, WebP, GIF, BMP, TIFF, AVIF or HEIC image") from None
     except Image.DecompressionBombError:
         raise UnusableImage("it has more than 178 million pixels") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise UnusableImage(str(error)) from None
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I;16"):
-        image = image.point(lambda level: level / 257)  # convert() would clip it to white
+    if image.mode[0] in "IF":  # convert() would clip these to black or white
+        levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+        whites = {"F": (1, 255, 65535), "I": (255, 65535)}.get(image.mode, (65535,))
+        white = next((white for white in whites if levels.max() <= 1.01 * white), levels.max())
+        image = Image.fromarray((levels * (255 / white)).round().clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
 
 
-def whole_square(image: Image.Image, side: int, kept: float, interpolation: str) -> Image.Image:
-    """All of the photo, squeezed into a square of `side` pixels."""
-    return image.resize((side, side), Image.Resampling[interpolation.upper()])
+@dataclass(frozen=True)
+class Crop:
+    """How an encoder was trained to see a photo: the middle share `kept`, in a square of `side` pixels.
+
+    `mode` is timm's. With center, the share is of the short side; with squash, of each side; and with border,
+    of the long side, with the colour `mean` around the photo.
+    """
+
+    side: int
+    kept: float
+    interpolation: str
+    mode: str = "center"
+    mean: Sequence[float] = (0.5, 0.5, 0.5)
 
 
-def centre_square(image: Image.Image, side: int, kept: float, interpolation: str) -> Image.Image:
-    """The centre square that spans the share `kept` of the short side, scaled to `side` pixels."""
-    span = min(image.size) * kept
-    left, top = (image.width - span) / 2, (image.height - span) / 2
-    return image.resize((side, side), Image.Resampling[interpolation.upper()], (left, top, left + span, top + span))
+def whole_square(image: Image.Image, crop: Crop) -> Image.Image:
+    """All of the photo, squeezed into a square."""
+    return image.resize((crop.side, crop.side), Image.Resampling[crop.interpolation.upper()])
+
+
+def centre_square(image: Image.Image, crop: Crop) -> Image.Image:
+    resampling = Image.Resampling[crop.interpolation.upper()]
+    if crop.mode == "border":
+        scale = crop.side / crop.kept / max(image.size)
+        image = image.resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))), resampling)
+        square = Image.new("RGB", (crop.side, crop.side), tuple(round(255 * level) for level in crop.mean))
+        square.paste(image, ((crop.side - image.width) // 2, (crop.side - image.height) // 2))
+        return square
+    width, height = (crop.kept * (length if crop.mode == "squash" else min(image.size)) for length in image.size)
+    left, top = (image.width - width) / 2, (image.height - height) / 2
+    return image.resize((crop.side, crop.side), resampling, (left, top, left + width, top + height))
 
 
 VIEWS = {"centre": centre_square, "whole": whole_square}
 CENTRE = ("centre",)
 
 
-def view_pixels(image: Image.Image, views: Sequence[str], side: int, kept: float, interpolation: str) -> Tensor:
+def view_pixels(image: Image.Image, views: Sequence[str], crop: Crop) -> Tensor:
     """(views, side, side, 3), as bytes."""
-    return torch.from_numpy(np.stack([np.array(VIEWS[view](image, side, kept, interpolation)) for view in views]))
+    return torch.from_numpy(np.stack([np.array(VIEWS[view](image, crop)) for view in views]))

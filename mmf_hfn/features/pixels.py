@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from mmf_hfn.features.photos import CENTRE, Photo, open_photo, view_pixels
+from mmf_hfn.features.photos import CENTRE, Crop, Photo, open_photo, view_pixels
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Pixels:
         return f"pixels-{self.side}"
 
     def read(self, file: Photo, views: Sequence[str] = CENTRE) -> Tensor:
-        return view_pixels(open_photo(file, 2 * self.side), views, self.side, 1.0, "box")
+        return view_pixels(open_photo(file, 2 * self.side), views, Crop(self.side, 1.0, "box"))
 
     def load(self, dtype: torch.dtype, device: torch.device) -> Callable[[Sequence[Tensor]], Tensor]:
         return lambda pixels: torch.cat(list(pixels)).flatten(1)

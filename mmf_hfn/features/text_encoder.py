@@ -52,10 +52,9 @@ class TextEncoder(EncoderFolder):
         with _quiet():
             transformer.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
-        positions = getattr(transformer.config, "max_position_embeddings", None) or tokenizer.model_max_length
         return {
             "width": transformer.config.hidden_size,
-            "max_length": min(tokenizer.model_max_length, positions, 2**20),
+            "max_length": min(tokenizer.model_max_length, _positions(transformer)),
             "reads_segments": "token_type_ids" in tokenizer.model_input_names,
             "starts_with_cls": tokenizer("a")["input_ids"][0] == tokenizer.cls_token_id,
         }
@@ -64,7 +63,20 @@ class TextEncoder(EncoderFolder):
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        return AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes an empty one, and says nothing
+            raise UserError(f"{self.folder} is damaged: its tokenizer.json is missing. Copy the folder again.")
+        return tokenizer
+
+    @cached_property
+    def ids_of_no_word(self) -> Tensor:
+        """Special tokens, the unknown one among them, and bare punctuation."""
+        return torch.tensor([*self.tokenizer.all_special_ids, *self.tokens_made_of(".,!?。，！？")], dtype=torch.long)
+
+    def check(self) -> None:
+        weights = [] if self.is_word_vectors else ["config.json", "model*.safetensors"]
+        self._check_files(*weights, "tokenizer_config.json")
+        self.tokenizer  # noqa: B018
 
     def _tokenizer_files(self) -> list[Path]:
         return [file for file in self.files() if not file.name.startswith(("model", "config."))]
@@ -137,6 +149,14 @@ class TextEncoder(EncoderFolder):
             module.transformer.save_pretrained(folder)
 
 
+def _positions(transformer: Any) -> int:
+    """RoBERTa counts positions from past its padding id. XLNet has no limit, and gives that as -1."""
+    positions = getattr(transformer.config, "max_position_embeddings", None) or -1
+    table = getattr(getattr(transformer, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return 2**20 if positions < 0 else positions if padding is None else positions - padding - 1
+
+
 def _opening(text: str, reach: int) -> str:
     """The whole words within `reach` characters. A tokenizer reads all that it is given before it truncates."""
     return (text[:reach].rpartition(" ")[0] or text) if len(text) > reach else text
@@ -157,7 +177,7 @@ def _load_transformer(name: str, **options: Any) -> Any:
     if absent := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise UserError(f"{name} lacks {len(absent)} of its weights, such as {absent[0]}.")
     if getattr(transformer, "pooler", None) is not None:
-        transformer.pooler = None  # unused here, and DDP rejects weights that get no gradient
+        transformer.pooler = torch.nn.Identity()  # unused here, and DDP rejects weights that get no gradient
     return transformer
 
 

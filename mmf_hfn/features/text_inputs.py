@@ -1,6 +1,6 @@
 """A post's text as tokens, or as the states that a frozen encoder gives for them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, islice
@@ -11,13 +11,13 @@ from torch import Tensor, nn
 
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
-from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
+from mmf_hfn.features.inputs import NO_KNOWN_WORD, Batch, Column, Input, Workspace
 from mmf_hfn.features.ragged import Ragged, usual_length
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.text_columns import ResidentStateColumn, StateColumn, TokenColumn, UnstoredStateColumn
 from mmf_hfn.features.text_encoder import TextEncoder
 from mmf_hfn.files import content_key
-from mmf_hfn.nn.packing import frozen_for_speed
+from mmf_hfn.nn.packing import ARITHMETIC_VERSION, frozen_for_speed
 from mmf_hfn.progress import log
 
 _TOKENS_PER_BATCH, _TOKENS_PER_GPU_BATCH = 2048, 65536
@@ -48,7 +48,18 @@ class Tokens(Input):
 
     def count_cut(self, split: Split) -> int:
         """How many texts are longer than `max_length`."""
-        full = compress(split, (self.column(split).lengths == self.max_length).tolist())
+        return self._count_cut(split, self.column(split).lengths)
+
+    def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
+        ids, mask = batch["input_ids"].cpu(), batch["input_mask"].cpu()
+        known = (mask & ~torch.isin(ids, self.encoder.ids_of_no_word)).any(dim=1).tolist()
+        return {
+            f"texts cut to {self.max_length} tokens": self._count_cut(posts, mask.sum(dim=1)),
+            NO_KNOWN_WORD: sum(bool(post.text) and not has for post, has in zip(posts, known, strict=True)),
+        }
+
+    def _count_cut(self, texts: Iterable[Post], lengths: Tensor) -> int:
+        full = compress(texts, (lengths == self.max_length).tolist())
         cut = 0
         while posts := list(islice(full, 1024)):
             cut += sum(len(tokens) > self.max_length for tokens in self.encoder.tokenize(posts, self.max_length + 1))
@@ -78,7 +89,7 @@ class TextStates(Input):
     def column(self, split: Split) -> Column:
         keys, tokens = self.tokens.keyed_column(split)
         encoder = self.tokens.encoder
-        recipe = (encoder.digest, self.tokens.max_length)
+        recipe = (encoder.digest, self.tokens.max_length, ARITHMETIC_VERSION)
         store = FeatureStore(self.tokens.workspace.cache, "text", recipe, encoder.width, self.dtype)
         if not self.stored:
             return UnstoredStateColumn(tokens, self.states)
@@ -93,10 +104,14 @@ class TextStates(Input):
         return StateColumn(states, self.tokens.max_length)
 
     def encode(self, posts: Sequence[Post]) -> Batch:
-        batches = self._by_length(self.tokens.direct_column(posts), range(len(posts)))
+        tokens, every = self.tokens.direct_column(posts), torch.arange(len(posts))
+        batches = self._by_length(tokens, range(len(posts)))
         states = {place: rows for places, batch in batches for place, rows in zip(places, batch, strict=True)}
         in_order = Ragged.of([states[place] for place in range(len(posts))])
-        return StateColumn(in_order, self.tokens.max_length).gather(torch.arange(len(posts)))
+        return tokens.gather(every) | StateColumn(in_order, self.tokens.max_length).gather(every)
+
+    def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
+        return self.tokens.left_out(posts, batch)
 
     @torch.no_grad()
     def states(self, tokens: Batch) -> Tensor:

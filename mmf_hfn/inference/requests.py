@@ -1,26 +1,32 @@
-"""What a caller hands to a model, as posts."""
+"""What a caller hands to a model, as the posts that this model can read."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mmf_hfn.blueprints import Blueprint
 from mmf_hfn.corpora import Post
-from mmf_hfn.corpora.tables.cells import Classes, as_images, as_text
-from mmf_hfn.corpora.tables.corpus import posts_of
-from mmf_hfn.corpora.tables.table import SUFFIXES, Columns, Table
-from mmf_hfn.errors import UserError, one_of
+from mmf_hfn.corpora.post import Link
+from mmf_hfn.corpora.sources import Source, read_source, single_post
+from mmf_hfn.corpora.summary import Summary
+from mmf_hfn.corpora.tables.labels import Classes
+from mmf_hfn.corpora.tables.layout import Layout
+from mmf_hfn.corpora.tables.table import Table
+from mmf_hfn.errors import UserError
 from mmf_hfn.progress import progress_bar
 
-_ENOUGH_TO_JUDGE = 20
+_ENOUGH_FOR_MOST, _ENOUGH_FOR_ALL = 20, 3
 
 
 @dataclass(frozen=True)
 class Request:
+    """`summary` grows as the posts are predicted."""
+
     posts: Iterable[Post]
     count: int | None
+    summary: Summary
     single: bool = False
 
 
@@ -28,49 +34,81 @@ def read_request(
     blueprint: Blueprint,
     source: Any,
     images: Any,
+    *,
     text: str | None = None,
-    columns: Mapping[str, str | None] | None = None,
+    target: str | None = None,
+    columns: Mapping[str, Any] | None = None,
+    no_header: bool | None = None,
+    separator: str | None = None,
+    image_folder: str | os.PathLike[str] | None = None,
+    sheet: str | None = None,
     encoding: str = "utf-8",
     labelled: bool = False,
 ) -> Request:
     if source is not None and text is not None:
         raise UserError("Give a table or a text, not both. A table's columns are named with columns={'text': ...}.")
-    is_file = isinstance(source, os.PathLike) or (isinstance(source, str) and source.lower().endswith(SUFFIXES))
-    if source is None or (isinstance(source, str) and not is_file):
-        try:
-            post = Post("1", as_text(text if source is None else source), as_images(images, Path()))
-        except ValueError as error:
-            raise UserError(f"{error}.") from None
-        return Request([post], 1, single=True)
-    if images is not None:
-        raise UserError("images= goes with one text. For a table, use columns={'images': ...}.")
-    if is_file or hasattr(source, "itertuples"):
-        return _of_table(blueprint, Table(source, _columns(blueprint, columns or {}, labelled), encoding))
-    posts = (item if isinstance(item, Post) else Post(str(n), as_text(item)) for n, item in enumerate(source, 1))
-    return Request(posts, len(source) if hasattr(source, "__len__") else None)
+    options = {"separator": separator, "image_folder": image_folder, "sheet": sheet, "encoding": encoding}
+    layout = _layout(blueprint, columns or {}, labelled, no_header=no_header, **options)
+    found: Source
+    if images is not None or target is not None or text is not None:
+        if not isinstance(source, str | None):
+            raise UserError("images= and target= go with one text. For a table, use columns={'images': ...}.")
+        folder = Path(image_folder or "").expanduser()
+        found, single = single_post(text if source is None else source, images, target, folder), True
+    else:
+        found, single = read_source(source, layout)
+
+    if isinstance(found, Table):
+        _check_targets(blueprint, "target" in found.places)
+        return _of_table(found, Classes(blueprint.classes), single)
+    posts = [found] if isinstance(found, Post) else list(found) if blueprint.reads_target else found
+    if isinstance(posts, list) and posts:
+        _check_targets(blueprint, any(post.target for post in posts))
+    return Request(posts, len(posts) if isinstance(posts, Sized) else None, Summary("the posts"), single)
 
 
-def _columns(blueprint: Blueprint, given: Mapping[str, str | None], labelled: bool) -> Columns:
-    reads_images = "images" in blueprint.inputs
-    names: dict[str, Any] = dict(blueprint.table_columns or {"text": "text", "images": "images", "label": "label"})
-    if given.get("images") and not (reads_images and "images" in names):
+def check_photos(unusable: int, total: int, fault: str, example: object) -> None:
+    """A few bad photos are masked. Most being bad means a wrong folder or format, and answers from the texts alone."""
+    if (total >= _ENOUGH_FOR_MOST and unusable > total / 2) or unusable == total >= _ENOUGH_FOR_ALL:
+        raise UserError(
+            f"{unusable:,} of the table's {total:,} images are {fault}, such as {example}. "
+            "Put them right, name their --image-folder, or pass --no-images."
+        )
+
+
+def _layout(blueprint: Blueprint, given: Mapping[str, Any], labelled: bool, **options: Any) -> Layout:
+    usual = {
+        "text": "text",
+        "images": "images",
+        "label": "label",
+        "target": "target" if blueprint.reads_target else None,
+    }
+    trained_on = blueprint.layout or Layout.of(usual)
+    reads_images = "images" in blueprint.inputs and "images" in trained_on.columns
+    if given.get("images") and not reads_images:
         raise UserError("This model was trained without images, so it cannot use them.")
-    names |= {one_of("column role", role, ("text", "images", "label", "id")): name for role, name in given.items()}
     unused = {"images": not reads_images, "label": not labelled}
-    return Columns(**{role: name for role, name in names.items() if not unused.get(role)})
+    return trained_on.for_prediction(given, **options).without(*(role for role in unused if unused[role]))
 
 
-def _of_table(blueprint: Blueprint, table: Table) -> Request:
+def _check_targets(blueprint: Blueprint, given: bool) -> None:
+    if blueprint.reads_target and not given:
+        raise UserError("This model reads a text with its target. Name the column with --target, or pass target=...")
+    if blueprint.reads_target is False and given:
+        raise UserError("This model was trained without targets, so it cannot use them.")
+
+
+def _of_table(table: Table, classes: Classes, single: bool) -> Request:
     """A first pass finds a bad row, or a wrong folder of images, before any long work."""
-    classes = Classes(blueprint.classes)
-    count = images = absent = 0
+    images = absent = 0
     example = None
-    for post in progress_bar("Checking", None, " rows", iterable=posts_of(table, table, classes), leave=False):
-        count += 1
+    for post in progress_bar("Checking", None, " rows", iterable=table.posts(classes), leave=False):
         for image in post.images:
             images += 1
-            if isinstance(image, Path) and not os.path.isfile(image):
+            if isinstance(image, Link) or (isinstance(image, Path) and not os.path.isfile(image)):
                 absent, example = absent + 1, example or image
-    if images >= _ENOUGH_TO_JUDGE and absent > images / 2:
-        raise UserError(f"{absent:,} of the table's {images:,} images are missing, such as {example}.")
-    return Request(posts_of(table, table, classes), count)
+    check_photos(
+        absent, images, "missing, or URLs, which are never fetched" if isinstance(example, Link) else "missing", example
+    )
+    summary = table.summary()
+    return Request(table.posts(classes), summary.rows, summary, single)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ from mmf_hfn.progress import progress_bar
 class WordSpace:
     """`words` are in order of frequency, with a row of `vectors` each."""
 
-    def __init__(self, vocabulary: Vocabulary, model: CbowLr, classes: Sequence[str]) -> None:
+    def __init__(self, vocabulary: Vocabulary, model: CbowLr, classes: Sequence[Any]) -> None:
         self._vocabulary = vocabulary
         self.words = vocabulary.words
         self.classes = list(classes)
@@ -36,17 +37,18 @@ class WordSpace:
         best = [other for other in np.argsort(-cosines)[: count + 1] if other != place][:count]
         return [(self.words[other], float(cosines[other])) for other in best]
 
-    def polarity(self, word: str, towards: str | None = None) -> float:
+    def polarity(self, word: str, towards: Any = None) -> float:
         """What the word adds to a window's log-odds of the last class against the first.
 
         With `towards`, it is of that class against the mean of the others.
         """
         return float(self.polarities(towards)[self._id(word)])
 
-    def polarities(self, towards: str | None = None) -> NDArray[np.float32]:
+    def polarities(self, towards: Any = None) -> NDArray[np.float32]:
         if towards is None:
             return self._logits[:, -1] - self._logits[:, 0]
-        place = self.classes.index(one_of("class", towards, self.classes))
+        names = [f"{label}" for label in self.classes]
+        place = names.index(one_of("class", f"{towards}", names))
         return self._logits[:, place] - np.delete(self._logits, place, axis=1).mean(axis=1)
 
     def save_word2vec(self, file: str | Path, binary: bool = False) -> None:
@@ -64,7 +66,7 @@ class WordSpace:
 
     def _id(self, word: str) -> int:
         ids = self._vocabulary.ids
-        spelt = word if word in ids else " ".join(tokenize(word))
+        spelt = word if word in ids else " ".join(tokenize(word, self._vocabulary.version))
         if spelt not in ids:
             raise UserError(f"'{word}' is not in this model's vocabulary.")
         return ids[spelt]

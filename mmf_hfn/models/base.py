@@ -14,6 +14,7 @@ from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import Corpus, Post
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import Batch, Workspace
+from mmf_hfn.files import private_folder
 from mmf_hfn.host.run.checkpoint_file import read_checkpoint
 from mmf_hfn.host.run.folder import MODEL
 from mmf_hfn.inference.model_folder import save_model
@@ -24,7 +25,8 @@ BLUEPRINT_KEY = "mmf_hfn_blueprint"
 
 
 def cache_folder(config: DictConfig) -> Path:
-    return Path(config.env.cache_dir).expanduser().absolute() / "mmf_hfn"
+    """It holds the words and the features of every corpus that was trained on."""
+    return private_folder(Path(config.env.cache_dir).expanduser().absolute() / "mmf_hfn")
 
 
 def run_workspace(config: DictConfig) -> Workspace:

@@ -13,6 +13,8 @@ from torch.nn.utils import fuse_conv_bn_eval
 from mmf_hfn.nn.dropout import CheapOnCpu
 from mmf_hfn.nn.precision import compute_dtype
 
+ARITHMETIC_VERSION = 2
+"""Part of the key of stored states."""
 _QUICK_GELU = 1.702  # x·sigmoid(1.702 x), which is swish(1.702 x) / 1.702
 _USUAL_ROWS = 1024
 
@@ -20,10 +22,20 @@ _USUAL_ROWS = 1024
 @torch.no_grad()
 def frozen_for_speed(network: nn.Module, dtype: torch.dtype, device: torch.device) -> nn.Module:
     """`network` in `dtype` on `device`, changed in place, for inference only."""
-    network.eval()
+    # A rotary frequency in bfloat16 puts late positions at wrong angles.
+    rotary = {name: buffer for name, buffer in network.named_buffers() if name.endswith("inv_freq")}
+    _pack(network.eval(), dtype, device)
+    for name, buffer in rotary.items():
+        owner, _, attribute = name.rpartition(".")
+        setattr(network.get_submodule(owner), attribute, buffer.to(device))
+    return network
+
+
+def _pack(network: nn.Module, dtype: torch.dtype, device: torch.device) -> None:
     native_bfloat16 = device.type == "cpu" and dtype == compute_dtype("auto", device) == torch.bfloat16
     if not (native_bfloat16 and torch.backends.mkldnn.is_available()):
-        return network.to(device, dtype)
+        network.to(device, dtype)
+        return
     activations = dict(filter(None, map(_take_activation, list(network.modules()))))
     for block in list(network.modules()):
         _fold_batch_norms(block)
@@ -33,7 +45,6 @@ def frozen_for_speed(network: nn.Module, dtype: torch.dtype, device: torch.devic
             packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight, _USUAL_ROWS)
             layer.forward = partial(_linear, packed, layer.bias, activations.get(layer, "none"))  # type: ignore[method-assign]
     network.forward = partial(_with_plain_attention, network.forward)
-    return network
 
 
 def _with_plain_attention(forward: Callable[..., Tensor], *inputs: Tensor) -> Tensor:

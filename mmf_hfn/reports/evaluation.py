@@ -1,33 +1,33 @@
 """A model's scores on a labelled table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mmf_hfn.corpora import Post
 from mmf_hfn.errors import UserError
+from mmf_hfn.reports.predictions import Predicted
 from mmf_hfn.scores import Confusion
 from mmf_hfn.text_table import figure, text_table
 
 CALIBRATION_BINS = 15
 
 
-def evaluate(batches: Iterable[tuple[Sequence[Post], NDArray[np.float32]]], classes: Sequence[str]) -> dict[str, Any]:
+def evaluate(batches: Predicted, classes: Sequence[str]) -> dict[str, Any]:
     """`calibration_error` is the mean gap between confidence and accuracy, over equal bins of confidence."""
     counts = np.zeros((len(classes), len(classes)), np.int64)
     gaps, unlabelled = np.zeros(CALIBRATION_BINS), 0
     for posts, probabilities in batches:
-        labelled = [place for place, post in enumerate(posts) if post.label is not None]
-        unlabelled += len(posts) - len(labelled)
+        answered = ~np.isnan(probabilities[:, 0])
+        labelled = [place for place, post in enumerate(posts) if post.label is not None and answered[place]]
+        unlabelled += sum(post.label is None for post in posts)
         truth = np.array([posts[place].label for place in labelled], np.int64)
         predicted, confidence = probabilities[labelled].argmax(axis=1), probabilities[labelled].max(axis=1)
         counts += Confusion.of(truth, predicted, len(classes)).counts
         bins = np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], confidence)
         gaps += np.bincount(bins, confidence - (truth == predicted), CALIBRATION_BINS)
     if not counts.any():
-        raise UserError("No row has a label, so there is nothing to score.")
+        raise UserError("No row has both a post and a label, so there is nothing to score.")
 
     confusion = Confusion(counts)
     each = {name: getattr(confusion, name).tolist() for name in ("precision", "recall", "f1", "support")}

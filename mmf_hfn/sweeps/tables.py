@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from mmf_hfn.files import atomic
-from mmf_hfn.reports.predictions import as_plain_text
+from mmf_hfn.reports.table_files import as_plain_text
 from mmf_hfn.sweeps.summary import Cell, Summary
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}

@@ -11,7 +11,7 @@ import torch
 from sklearn import metrics
 
 import mmf_hfn
-from mmf_hfn.reports.predictions import as_plain_text
+from mmf_hfn.reports.table_files import as_plain_text
 from tests.support import command
 
 CLASSES = ["-1", "0", "Top Marks"]

@@ -50,6 +50,9 @@ def test_text_states_are_those_of_transformers(text_encoder):
         transformers.AlbertConfig(
             vocab_size=30522, hidden_size=16, num_hidden_layers=1, num_attention_heads=2, intermediate_size=16
         ),
+        transformers.SqueezeBertConfig(
+            hidden_size=16, embedding_size=16, num_hidden_layers=1, num_attention_heads=2, intermediate_size=16
+        ),
         transformers.T5Config(d_model=16, d_kv=8, d_ff=16, num_layers=1, num_heads=2),
     ],
     ids=lambda config: config.model_type,
@@ -64,6 +67,32 @@ def test_other_families_load_from_a_folder_and_every_weight_trains(tmp_path, tex
     assert output.shape == (1, 3, encoder.width) == (1, 3, 16)
     assert all(weight.grad is not None for weight in module.parameters())
     assert {weight.requires_grad for weight in encoder.load(frozen_share=0.25).parameters()} == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("config", "longest"),
+    [
+        (transformers.RobertaConfig(hidden_size=12, num_hidden_layers=1, max_position_embeddings=34), 32),
+        (transformers.BertConfig(hidden_size=12, num_hidden_layers=1, max_position_embeddings=34), 34),
+        (transformers.XLNetConfig(d_model=16, n_layer=1, n_head=2, d_inner=16), 2**20),
+    ],
+)
+def test_the_longest_text_is_what_the_positions_allow(tmp_path, text_encoder, config, longest):
+    transformers.AutoModel.from_config(config).save_pretrained(tmp_path / "own")
+    text_encoder.tokenizer.save_pretrained(tmp_path / "own")
+    encoder, ids = TextEncoder.obtain(str(tmp_path / "own"), tmp_path), torch.full((1, min(longest, 40)), 5)
+    assert encoder.description["max_length"] == longest
+    assert encoder.load()(ids, ids > 0, ids * 0).shape[1] == ids.size(1)
+
+
+@pytest.mark.parametrize("mode", ["center", "squash", "border"])
+def test_each_crop_mode_is_timms(tmp_path, photo, mode):
+    network = timm.create_model("test_resnet", pretrained_cfg_overlay={"crop_mode": mode, "crop_pct": 0.9})
+    (tmp_path / "own").mkdir()
+    timm.models.save_for_hf(network, tmp_path / "own", safe_serialization=True)
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(network), normalize=False)
+    ours = ImageEncoder.obtain(str(tmp_path / "own"), tmp_path).read(photo)[0].permute(2, 0, 1)
+    assert (ours.float() - transform(Image.open(photo))).abs().mean() < 3
 
 
 def test_a_changed_folder_is_another_encoder(tmp_path, text_encoder):

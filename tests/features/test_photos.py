@@ -1,3 +1,6 @@
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -16,6 +19,12 @@ def colour_of(file):
         ("CMYK", (0, 255, 255, 0), "JPEG", (255, 0, 0)),
         ("RGBA", (0, 0, 0, 0), "PNG", (255, 255, 255)),
         ("I;16", 25700, "PNG", (100, 100, 100)),
+        ("I;16B", 25700, "TIFF", (100, 100, 100)),
+        ("I", 25700, "TIFF", (100, 100, 100)),
+        ("F", 0.4, "TIFF", (102, 102, 102)),
+        ("F", 100.0, "TIFF", (100, 100, 100)),
+        ("RGB", (200, 40, 40), "AVIF", (200, 40, 40)),
+        ("RGB", (200, 40, 40), "HEIF", (200, 40, 40)),
         ("RGB", (0, 0, 255), "WEBP", (0, 0, 255)),
         ("RGB", (0, 255, 0), "GIF", (0, 255, 0)),
     ],
@@ -30,6 +39,14 @@ def test_a_rotated_photo_is_turned_upright(tmp_path):
     exif[0x0112] = 6
     Image.new("RGB", (40, 20)).save(tmp_path / "photo.jpg", exif=exif)
     assert open_photo(tmp_path / "photo.jpg", 20).size == (20, 40)
+
+
+def test_decoding_in_threads_leaves_the_warning_filters_alone(tmp_path):
+    Image.new("RGB", (500, 500)).save(tmp_path / "photo.png")
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(4) as decoders:
+        list(decoders.map(colour_of, [tmp_path / "photo.png"] * 40))
+    assert warnings.filters == before
 
 
 def test_an_absurdly_large_photo_is_refused_from_its_header(tmp_path):

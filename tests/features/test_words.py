@@ -18,7 +18,9 @@ from tests.support.corpora import Listed
         ("@Bob's I’m sooooo HAPPY!!!", "<user> i'm soo happy !!"),
         ("see https://t.co/x?a=1 or www.a.b, #BestDay", "see <link> or <link> # bestday"),
         ("ok:) :-( ;D <333 12:30 $1000", "ok :) :-( ;d <33 12 : 30 $ 1000"),
-        ("mail a@b.c 'quoted'", "mail a @ b . c ' quoted '"),
+        ("mail a@b 'quoted' to jo.b+x@mail-1.example.org.", "mail a @ b ' quoted ' to <email> ."),
+        ("4111222233334444, 4111 2222 3333 4444, (020) 7946-0958!", "<number> , <number> , ( <number> !"),
+        ("GB29NWBK6016133 cost 123456 in 2024. 500 left", "<number> cost 123456 in 2024 . 500 left"),
         ("👨‍👩‍👧👍🏽❤️🇫🇷🇩🇪", "👨‍👩‍👧 👍🏽 ❤️ 🇫🇷 🇩🇪"),
         ("很好吃ok Привет नमस्ते مرحبا cafe\u0301", "很 好 吃 ok привет नमस्ते مرحبا café"),
         ("\0cut\ud83d", "cut"),
@@ -29,7 +31,12 @@ def test_tokens(text, tokens):
     assert tokenize(text) == tokens.split()
 
 
-texts = st.lists(st.text(st.sampled_from("ab @#:)'\0\n\u0301好<3") | st.characters(), max_size=20), max_size=8)
+def test_a_vocabulary_of_version_1_keeps_its_own_rules(tmp_path):
+    (tmp_path / "v.json").write_text('{"tokenizer_version": 1, "words": ["12345678", "org"], "counts": [2, 2]}')
+    assert Vocabulary.load(tmp_path / "v.json").encode(["12345678 a@b.org"])[0].tolist() == [0, 1]
+
+
+texts = st.lists(st.text(st.sampled_from("ab7.-@ #:)'\0\n\u0301好<3") | st.characters(), max_size=20), max_size=8)
 
 
 @given(texts)

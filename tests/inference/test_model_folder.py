@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import subprocess
@@ -22,9 +23,18 @@ def test_a_folder_predicts_offline_without_mmf(finished, tmp_path):
     assert loaded_mmf == "False"
 
 
-def test_the_format_is_version_2(finished):
-    assert json.loads((finished.folder / "model/model.json").read_text()) | {"written_by": ""} == {
-        "format_version": 2,
+def test_the_format_is_version_3(finished):
+    assert json.loads((finished.folder / "model/model.json").read_text()) | {
+        "written_by": "",
+        "files": {},
+        "digest": "",
+    } == {
+        "format_version": 3,
+        "files": {},
+        "digest": "",
+        "label_type": "text",
+        "reads_target": False,
+        "table_options": None,
         "written_by": "",
         "model": "hfn",
         "classes": ["negative", "neutral", "positive"],
@@ -48,19 +58,53 @@ def test_the_format_is_version_2(finished):
     }
 
 
-def test_a_folder_of_version_1_predicts_as_it_did(finished, copy_of_finished):
-    file = copy_of_finished.folder / "model/model.json"
-    manifest = json.loads(file.read_text()) | {"format_version": 1}
-    for added in ("image_views", "text_summary", "image_classifier_abstains"):
+def as_version(version, folder):
+    manifest = json.loads((folder / "model.json").read_text()) | {"format_version": version}
+    for added in ("files", "digest", "label_type", "reads_target", "table_options") if version < 3 else ():
+        del manifest[added]
+    for added in ("image_views", "text_summary", "image_classifier_abstains") if version < 2 else ():
         del manifest["settings"][added]
-    file.write_text(json.dumps(manifest))
+    (folder / "model.json").write_text(json.dumps(manifest))
+    return folder / "model.json"
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_any_part_that_is_missing_or_cut_is_named(copy_of_finished, version):
+    folder = as_version(version, copy_of_finished.folder / "model").parent
+    for file in [file for file in folder.rglob("*") if file.is_file()]:
+        content = file.read_bytes()
+        for spoil in (file.unlink, functools.partial(file.write_bytes, content[: len(content) // 2])):
+            spoil()
+            with pytest.raises(UserError, match=file.name):
+                mmf_hfn.load(folder)
+        file.write_bytes(content)
+
+
+def test_one_changed_bit_or_an_added_file_is_named(copy_of_finished):
+    folder = copy_of_finished.folder / "model"
+    content = bytearray((folder / "image_encoder/model.safetensors").read_bytes())
+    content[-1000] ^= 1
+    (folder / "image_encoder/model.safetensors").write_bytes(content)
+    (folder / "text_encoder/added_tokens.json").write_text("{}")
+    with pytest.raises(UserError, match="added_tokens.json does not belong; image_encoder/model.safetensors has been"):
+        mmf_hfn.load(folder)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_folder_predicts_as_it_did(finished, copy_of_finished, version):
+    file = as_version(version, copy_of_finished.folder / "model")
     old, new = (mmf_hfn.load(run.folder / "model") for run in (copy_of_finished, finished))
     for images in (None, [write_photo(file.with_name("photo.png"), 0)]):
         assert old.predict_proba("awful plum", images).tolist() == new.predict_proba("awful plum", images).tolist()
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"format_version": 99}, "Upgrade mmf-hfn"), ({"classes": ["a", "b"]}, "does not fit")]
+    ("change", "cause"),
+    [
+        ({"format_version": 99}, "Upgrade mmf-hfn"),
+        ({"classes": ["a", "b"]}, "does not fit"),
+        ({"classes": ["positive", "neutral", "negative"]}, "model.json has been altered"),
+    ],
 )
 def test_a_folder_that_cannot_be_read_rightly_is_refused(copy_of_finished, change, cause):
     manifest = copy_of_finished.folder / "model/model.json"

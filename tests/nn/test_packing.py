@@ -39,6 +39,15 @@ def test_a_text_encoder_gives_the_states_that_it_did(name):
     assert_same_up_to_rounding(TokenEncoder(transformers.AutoModel.from_config(TEXT[name]), False), ids, mask, ids * 0)
 
 
+def test_rotary_frequencies_are_not_rounded():
+    network = transformers.AutoModel.from_config(TEXT["modernbert"])
+    before = {name: buffer.clone() for name, buffer in network.named_buffers()}
+    assert any("inv_freq" in name for name in before)
+    torch.testing.assert_close(
+        dict(frozen_for_speed(network, torch.bfloat16, torch.device("cpu")).named_buffers()), before
+    )
+
+
 @pytest.mark.parametrize("name", IMAGE)
 def test_an_image_encoder_gives_the_features_that_it_did(name):
     torch.manual_seed(0)

@@ -1,14 +1,25 @@
 dataset_config:
   posts:
-    # A CSV, TSV, JSON Lines, Parquet or xlsx file.
+    # A CSV, TSV, JSON, JSON Lines, Parquet, xlsx, xls or ods file.
     table: null
-    # Its columns. With no id, a column called id is used, or else the row's number.
+    # Its columns, by name or by position from 1. text and images can be lists.
     text: text
     label: label
     images: null
+    target: null
+    # With no id, a column called id is used, or else the row's number.
     id: null
     # Tables with the same columns. With no val, both are held out of the table.
     val: null
     test: null
+    no_header: false
+    # null finds a comma, a semicolon, a tab or a bar.
+    separator: null
+    # null is the table's own folder.
+    image_folder: null
+    # null is the first with these columns.
+    sheet: null
     encoding: utf-8
     split_seed: 0
+    # Of the rules for holding rows out. A checkpoint brings its own.
+    split_version: 2

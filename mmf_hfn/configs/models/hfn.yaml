@@ -18,7 +18,8 @@ model_config:
     standardize_images: false
     # The paper's three steps, or an ablation: step1, step12, concat, add or mul.
     fusion: step123
-    heads: 12
+    # null is the paper's 12, or the most below it that divide the text encoder's width.
+    heads: null
     dropout: 0.6
     # Of the image features.
     image_dropout: 0.0

@@ -1,100 +1,70 @@
-"""What a cell means as text, as a label, or as a list of images."""
+"""What a cell means as text, or as a column's name."""
 
-import ast
+import datetime
 import re
+import sys
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
+from uuid import UUID
 
-MAX_CLASSES = 100
-_NUMBER = re.compile(r"[+-]?\d{1,20}(\.\d{1,20}|,\d\d?)?(e[+-]\d\d)?")
-_URL = re.compile(r"[a-z][a-z0-9+.-]+://|data:|www\.|//", re.IGNORECASE)
-_NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+import numpy as np
+
+NUMBER = re.compile(r"[+-]?(\d{1,20}(\.\d{1,20}|,\d\d?)?|\.\d{1,20})(e[+-]\d\d)?")
+NOT_AVAILABLE = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+"""Ways to write that a label or a photo is absent. As a text, each is what it says."""
+SPREADSHEET_ERRORS = frozenset({"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"})
+_FLOATS = (float, np.floating)
+_PLAIN = (int, np.integer, np.bool_, Decimal, UUID, datetime.date, datetime.time, datetime.timedelta)
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands in for a cell that cannot be read, which matters only if its column is used."""
+
+    cause: str
+
+
+def is_missing(cell: Any) -> bool:
+    if cell is None or isinstance(cell, _FLOATS):
+        return cell is None or cell != cell
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and (cell is pandas.NA or cell is pandas.NaT)
+
+
+def is_filled(cell: Any) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else not is_missing(cell)
 
 
 def as_text(cell: Any) -> str:
-    """Spreadsheets and data frames hold 4 as 4.0, and an empty cell as NaN."""
+    """Spreadsheets and data frames turn `4` into 4.0, and `3/4` into a date. Any other type is refused."""
     if isinstance(cell, str):
         return (cell.replace("\r\n", "\n") if "\r" in cell else cell).strip()
-    if cell is None or (isinstance(cell, float) and cell != cell):
+    if isinstance(cell, _FLOATS):
+        return f"{int(cell)}" if cell.is_integer() else f"{cell!s}" if cell == cell else ""
+    if is_missing(cell):
         return ""
-    if isinstance(cell, list | dict):
-        raise ValueError(f"expected one value, not {str(cell)[:40]}")
-    if isinstance(cell, bytes):
-        return cell.decode().strip()
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+    if isinstance(cell, _PLAIN):
+        return f"{cell}"
+    if isinstance(cell, bytes):  # some programs write Parquet's text columns as bytes
+        try:
+            return as_text(cell.decode())
+        except UnicodeError:
+            raise ValueError("expected text, not bytes that are not UTF-8") from None
+    if isinstance(cell, Unreadable):
+        raise ValueError(cell.cause)
+    raise ValueError(f"expected one value, not a {type(cell).__name__}; export a flat table, with one value a cell")
 
 
-def name_key(name: Any) -> str:
-    """Column names are the same whatever their case, and with spaces, hyphens or underscores."""
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", str(name))).strip().casefold()
-
-
-@lru_cache(maxsize=4096)
-def label_key(label: str) -> Decimal | str:
-    """Labels are the same whatever their case, spacing or final full stop, and numbers however they are written."""
-    label = " ".join(unicodedata.normalize("NFKC", label).replace("−", "-").casefold().split())
-    label = re.sub(r"(?<=\w)\.$", "", label)
-    return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else label
-
-
-class Classes:
-    """The classes in order, each under its name."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self.names = tuple(names)
-        self._numbers = {label_key(name): number for number, name in enumerate(self.names)}
-        self._numeric = all(isinstance(key, Decimal) for key in self._numbers)
-
-    @classmethod
-    def found_in(cls, labels: Iterable[str]) -> "Classes":
-        """Each is named by its commonest spelling. Among numbers, `NA` and its like are no label."""
-        spellings: dict[Decimal | str, Counter[str]] = defaultdict(Counter)
-        for label, count in Counter(filter(None, labels)).items():
-            numeric = isinstance(label_key(label), Decimal)
-            spellings[label_key(label)][re.sub(r"[.,]0*$", "", label) if numeric else label] += count
-        if all(isinstance(key, Decimal) or key in _NOTHING for key in spellings):
-            spellings = {key: counts for key, counts in spellings.items() if key not in _NOTHING}
-        order = sorted(spellings, key=lambda key: (isinstance(key, str), key))
-        return cls(spellings[key].most_common(1)[0][0] for key in order)
-
-    def number(self, label: str) -> int | None:
-        key = label_key(label)
-        if key in self._numbers:
-            return self._numbers[key]
-        if not label or (self._numeric and key in _NOTHING):
-            return None
-        raise ValueError(f"the label '{label[:40]}' is not one of the classes: {', '.join(self.names)}")
-
-
-def as_images(cell: Any, folder: Path) -> tuple[Any, ...]:
-    """A list, a list written out as text, or names between semicolons. Paths start from `folder`."""
-    if isinstance(cell, str) and cell.lstrip().startswith("[") and cell.rstrip().endswith("]"):
-        cell = _written_list(cell.strip())
-    elif isinstance(cell, str):
-        cell = re.split(r"[;\n]", cell)
-    elif hasattr(cell, "tolist"):
-        cell = cell.tolist()
-    images = (_image(item, folder) for item in (cell if isinstance(cell, list | tuple) else [cell]))
-    return tuple(image for image in images if image is not None)
-
-
-def _written_list(text: str) -> Any:
+def as_name(cell: Any) -> str:
+    """A header cell as text. One that holds no plain value has no name."""
     try:
-        # NumPy prints a list with no commas, which Python would read as one long name.
-        return ast.literal_eval(re.sub(r"'\s+'", "', '", text).replace("\\/", "/").replace("\\", "/"))
-    except (ValueError, SyntaxError, RecursionError, MemoryError):
-        raise ValueError('expected images as ["a.jpg", "b.jpg"] or as a.jpg;b.jpg') from None
+        return as_text(cell).lstrip("\ufeff")  # files that were joined keep their byte-order marks
+    except ValueError:
+        return ""
 
 
-def _image(item: Any, folder: Path) -> Any:
-    if hasattr(item, "getbands"):  # a PIL image
-        return item
-    name = as_text(item)
-    if _URL.match(name):
-        raise ValueError(f"{name[:80]} is a URL, and nothing is fetched; download the images and give their paths")
-    return None if name.casefold() in _NOTHING else folder / name.replace("\\", "/")
+def name_key(cell: Any) -> str:
+    """Column names are the same whatever their case, and with spaces, hyphens or underscores."""
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", as_name(cell))).strip().casefold()

@@ -9,16 +9,17 @@ import torch
 from torch import Tensor
 
 from mmf_hfn.corpora import Post, Split
-from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
+from mmf_hfn.features.inputs import NO_KNOWN_WORD, Batch, Column, Input, Workspace
 from mmf_hfn.features.ragged import Ragged
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.words.scanner import VERSION
 from mmf_hfn.features.words.vocabulary import Vocabulary
 from mmf_hfn.files import content_key, digest, locked
 from mmf_hfn.nn.cbow.windows import Words
-from mmf_hfn.progress import progress_bar
+from mmf_hfn.progress import log, progress_bar
 
 _CHARACTERS_PER_BLOCK = 2_000_000
+_FEWEST_WORDS = 10
 
 
 def text_blocks(posts: Iterable[Post]) -> Iterator[list[str]]:
@@ -48,7 +49,11 @@ def learnt_vocabulary(split: Split, min_count: int, max_words: int, cache: Path)
     with locked(file):
         if not file.exists():
             blocks = progress_bar("Counting words", len(keys), " blocks", iterable=text_blocks(split))
-            Vocabulary.count(blocks, min_count, max_words).save(file)
+            vocabulary = Vocabulary.count(blocks, min_count, max_words)
+            if len(vocabulary) < _FEWEST_WORDS and min_count > 1:
+                log.info("Few words occur %d times in the training texts, so every word is kept.", min_count)
+                vocabulary = Vocabulary.count(text_blocks(split), 1, max_words)
+            vocabulary.save(file)
     return file
 
 
@@ -84,6 +89,11 @@ class WordIds(Input):
 
     def encode(self, posts: Sequence[Post]) -> Batch:
         return {"words": Words(*map(torch.from_numpy, self.vocabulary.encode([post.text for post in posts])))}
+
+    def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
+        words = batch["words"]
+        known = np.append(0, self.vocabulary.is_word[words.ids.cpu().numpy()].cumsum())[words.offsets.cpu().numpy()]
+        return {NO_KNOWN_WORD: sum(bool(posts[place].text) for place in np.flatnonzero(np.diff(known) == 0).tolist())}
 
     def _stored_form(self, blocks: list[list[str]]) -> Encoded:
         for position, texts in enumerate(blocks):

@@ -1,6 +1,7 @@
 """A tokenizer for tweets in any script, compiled by Numba.
 
-Text is lower-cased. Links become `<link>` and mentions `<user>`. A hashtag is `#` and its word.
+Text is lower-cased. Links become `<link>`, mentions `<user>`, e-mail addresses `<email>` and numbers of seven digits
+or more `<number>`, so that a vocabulary holds none of them. A hashtag is `#` and its word.
 Emoticons and emoji are whole tokens. A character repeated more than twice is cut to two. Scripts
 that put no space between words give a token a character.
 """
@@ -12,11 +13,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-VERSION = 1
-"""Part of every cache key. A model folder needs the rules that it was trained with."""
+from mmf_hfn.compiling import compiled
+
+VERSION = 2
+"""A vocabulary needs the rules that it was counted with. Version 1 keeps e-mail addresses and numbers."""
 
 Array = NDArray[Any]
 _UNSEEN, _SPACE, _LETTER, _MARK, _ALONE, _FLAG, _PUNCTUATION = range(7)
@@ -31,7 +33,9 @@ def _codes(text: str) -> Array:
 
 _LINK, _USER, _HTTP, _HTTPS, _WWW, _HEART = map(_codes, ("<link>", "<user>", "http://", "https://", "www.", "<3"))
 _EYES, _NOSES, _MOUTHS = map(_codes, (":;=", "-'", "()[]dpo/\\|*"))
-_AT, _APOSTROPHE = ord("@"), ord("'")
+_EMAIL, _NUMBER, _IN_ADDRESSES, _IN_NUMBERS = map(_codes, ("<email>", "<number>", ".+-%", " -./()"))
+_AT, _APOSTROPHE, _DOT, _ZERO, _NINE = map(ord, "@'.09")
+_LONG_NUMBER, _LONGEST_MAILBOX = 7, 64
 _LOOK_AHEAD = len(_HTTPS)
 
 
@@ -48,19 +52,19 @@ class Scanned:
         return self._letters[self._bounds[token] : self._bounds[token + 1]].tobytes().decode("utf-32-le")
 
 
-def scan(texts: Sequence[str]) -> Scanned:
+def scan(texts: Sequence[str], version: int = VERSION) -> Scanned:
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
         joined = "\0".join(text.replace("\0", " ") for text in texts)
     codes = _codes(unicodedata.normalize("NFC", joined.lower()).replace("’", "'") + "\0" + " " * _LOOK_AHEAD)
     for code in np.flatnonzero(np.bincount(codes[_kinds[codes] == _UNSEEN])):
         _kinds[code] = _kind(chr(code))
-    letters, bounds, offsets = _scan(codes, _kinds, max(1, len(texts)))
+    letters, bounds, offsets = _scan(codes, _kinds, max(1, len(texts)), version > 1)
     return Scanned(_hashes(letters, bounds), offsets[: len(texts) + 1], letters, bounds)
 
 
-def tokenize(text: str) -> list[str]:
-    scanned = scan([text])
+def tokenize(text: str, version: int = VERSION) -> list[str]:
+    scanned = scan([text], version)
     return [scanned.spelling(token) for token in range(len(scanned.hashes))]
 
 
@@ -81,7 +85,7 @@ def _kind(character: str) -> int:
     return _ALONE if category in ("So", "Cn", "Co") else _PUNCTUATION  # emoji newer than Python are Cn
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _starts(codes: Array, at: int, prefix: Array) -> bool:
     matched = 0
     while matched < len(prefix) and codes[at + matched] == prefix[matched]:
@@ -89,14 +93,14 @@ def _starts(codes: Array, at: int, prefix: Array) -> bool:
     return matched == len(prefix)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _end_of_word(codes: Array, kinds: Array, at: int) -> int:
     while kinds[codes[at]] in (_LETTER, _MARK) or (codes[at] == _APOSTROPHE and kinds[codes[at + 1]] == _LETTER):
         at += 1
     return at
 
 
-@njit(cache=True)
+@compiled()
 def _end_of_sign(codes: Array, kinds: Array, at: int) -> int:
     code, end = codes[at], at + 1
     if kinds[code] != _PUNCTUATION:
@@ -115,8 +119,42 @@ def _end_of_sign(codes: Array, kinds: Array, at: int) -> int:
     return end
 
 
-@njit(cache=True)
-def _scan(codes: Array, kinds: Array, texts: int) -> tuple[Array, Array, Array]:
+@compiled()
+def _end_of_address(codes: Array, kinds: Array, at: int, end: int) -> int:
+    """Of the e-mail address whose first word is `at` to `end`, or 0 if there is none."""
+    while (kinds[codes[end]] == _LETTER or codes[end] in _IN_ADDRESSES) and end - at < _LONGEST_MAILBOX:
+        end += 1
+    if codes[end] != _AT:
+        return 0
+    dotted = False
+    while kinds[codes[end + 1]] == _LETTER or (codes[end + 1] in _IN_ADDRESSES and kinds[codes[end + 2]] == _LETTER):
+        end += 1
+        dotted |= codes[end] == _DOT
+    return end + 1 if dotted else 0
+
+
+@compiled()
+def _end_of_number(codes: Array, kinds: Array, at: int) -> int:
+    """Of the long number that starts with the word at `at`, or 0. It may be in groups, as a card's is."""
+    digits = 0
+    while True:
+        end = _end_of_word(codes, kinds, at)
+        for place in range(at, end):
+            digits += _ZERO <= codes[place] <= _NINE
+        at = end + (codes[end] in _IN_NUMBERS)
+        at += at > end and codes[at] in _IN_NUMBERS and codes[at] != _DOT and codes[end] != _DOT
+        if not (_ZERO <= codes[end - 1] <= _NINE and _ZERO <= codes[at] <= _NINE):
+            return end if digits >= _LONG_NUMBER else 0
+
+
+@compiled()
+def _write(letters: Array, written: int, token: Array) -> int:
+    letters[written : written + len(token)] = token
+    return written + len(token)
+
+
+@compiled()
+def _scan(codes: Array, kinds: Array, texts: int, private: bool) -> tuple[Array, Array, Array]:
     letters = np.empty(3 * len(codes), np.uint32)  # "@a" grows the most, into "<user>"
     bounds, offsets = np.empty(len(codes), np.int64), np.zeros(texts + 1, np.int64)
     at = written = tokens = text = bounds[0] = 0
@@ -131,25 +169,31 @@ def _scan(codes: Array, kinds: Array, texts: int) -> tuple[Array, Array, Array]:
         if _starts(codes, at, _HTTP) or _starts(codes, at, _HTTPS) or _starts(codes, at, _WWW):
             while kinds[codes[at]] != _SPACE:
                 at += 1
-            letters[written : written + len(_LINK)] = _LINK
-            written += len(_LINK)
+            written = _write(letters, written, _LINK)
         elif code == _AT and kinds[codes[at + 1]] == _LETTER and kinds[codes[at - 1]] != _LETTER:
             at = _end_of_word(codes, kinds, at + 1)
-            letters[written : written + len(_USER)] = _USER
-            written += len(_USER)
+            written = _write(letters, written, _USER)
         else:
             end = _end_of_word(codes, kinds, at) if kinds[code] == _LETTER else _end_of_sign(codes, kinds, at)
+            start, has_digits = written, False
             for place in range(at, end):
                 letters[written] = code = codes[place]
+                is_digit = _ZERO <= code <= _NINE and kinds[codes[at]] == _LETTER
+                has_digits |= is_digit
                 repeated = place >= at + 2 and code == codes[place - 1] and code == codes[place - 2]
-                written += not repeated or (ord("0") <= code <= ord("9") and kinds[codes[at]] == _LETTER)
+                written += not repeated or is_digit
+            if private and kinds[codes[at]] == _LETTER and (has_digits or kinds[codes[end]] == _PUNCTUATION):
+                address = _end_of_address(codes, kinds, at, end)
+                number = _end_of_number(codes, kinds, at) if has_digits and not address else 0
+                if address or number:
+                    end, written = address + number, _write(letters, start, _EMAIL if address else _NUMBER)
             at = end
         tokens += 1
         bounds[tokens] = written
     return letters[:written], bounds[: tokens + 1], offsets
 
 
-@njit(cache=True)
+@compiled()
 def _hashes(letters: Array, bounds: Array) -> Array:
     """FNV-1a, over code points."""
     hashes = np.empty(len(bounds) - 1, np.uint64)

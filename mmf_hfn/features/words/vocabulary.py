@@ -1,14 +1,15 @@
 """The words that a model knows."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from mmf_hfn.compiling import compiled
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.words.scanner import VERSION, Array, hashes_of, scan
 from mmf_hfn.files import atomic, digest
@@ -17,7 +18,8 @@ from mmf_hfn.files import atomic, digest
 class Vocabulary:
     """Words and their counts, the most frequent first. A word's id is its place."""
 
-    def __init__(self, words: Sequence[str], counts: Sequence[int]) -> None:
+    def __init__(self, words: Sequence[str], counts: Sequence[int], version: int = VERSION) -> None:
+        self.version = version
         self.words = list(words)
         self.counts = list(counts)
 
@@ -39,14 +41,14 @@ class Vocabulary:
             crossing = (counts[places] < min_count) & (counts[places] + more >= min_count)
             spellings.update(zip(found[crossing].tolist(), map(scanned.spelling, first[crossing]), strict=True))
             counts[places] += more
+        if not len(hashes):
+            raise UserError("The training texts are empty, and the CBOW models need words. For photos alone, use hfn.")
         kept = np.argsort(-counts, kind="stable")[: min(max_words, len(spellings))]
-        if not len(kept):
-            raise UserError(f"No word occurs {min_count} times in the training texts. Lower min_count.")
         return cls([spellings[key] for key in hashes[kept].tolist()], counts[kept].tolist())
 
     def encode(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """The ids of the known words, text after text, and the offset at which each text starts."""
-        scanned = scan(texts)
+        scanned = scan(texts, self.version)
         return _look_up(scanned.hashes, scanned.offsets, *self._table)
 
     @cached_property
@@ -54,25 +56,33 @@ class Vocabulary:
         return {word: place for place, word in enumerate(self.words)}
 
     @cached_property
+    def is_word(self) -> Array:
+        """False for the ids of bare punctuation, which every language shares."""
+        return np.array([len(set(word)) > 1 or unicodedata.category(word[0])[0] != "P" for word in self.words])
+
+    @cached_property
     def _table(self) -> tuple[Array, Array]:
         return _hash_table(hashes_of(self.words), 1 << (2 * len(self)).bit_length())
 
     @cached_property
     def digest(self) -> str:
-        return digest(VERSION, self.words)
+        return digest(self.version, self.words)
 
     def save(self, file: Path) -> None:
         with atomic(file) as draft:
-            content = {"tokenizer_version": VERSION, "words": self.words, "counts": self.counts}
+            content = {"tokenizer_version": self.version, "words": self.words, "counts": self.counts}
             draft.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
 
     @classmethod
     def load(cls, file: Path) -> Self:
-        content = json.loads(file.read_text("utf-8"))
-        return cls(content["words"], content["counts"])
+        try:
+            content = json.loads(file.read_text("utf-8"))
+        except ValueError:
+            raise UserError(f"{file} is damaged: it is cut short or altered. Copy it again.") from None
+        return cls(content["words"], content["counts"], content["tokenizer_version"])
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _slot(key: np.uint64, keys: Array, ids: Array) -> np.int64:
     """Where `key` is, or the empty slot where it would be."""
     slot = np.int64(key >> np.uint64(20)) & (len(keys) - 1)
@@ -81,7 +91,7 @@ def _slot(key: np.uint64, keys: Array, ids: Array) -> np.int64:
     return slot
 
 
-@njit(cache=True)
+@compiled()
 def _hash_table(hashes: Array, slots: int) -> tuple[Array, Array]:
     keys, ids = np.zeros(slots, np.uint64), np.full(slots, -1, np.int32)
     for word, key in enumerate(hashes):
@@ -90,7 +100,7 @@ def _hash_table(hashes: Array, slots: int) -> tuple[Array, Array]:
     return keys, ids
 
 
-@njit(cache=True)
+@compiled()
 def _look_up(hashes: Array, offsets: Array, keys: Array, ids: Array) -> tuple[Array, Array]:
     found, found_offsets, count = np.empty(len(hashes), np.int32), np.zeros_like(offsets), 0
     for text in range(len(offsets) - 1):

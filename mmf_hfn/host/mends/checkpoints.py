@@ -1,6 +1,7 @@
 """Mends to how MMF saves and loads. MMF still decides when, and what a checkpoint holds."""
 
 import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,6 +36,7 @@ def checkpoints_are_atomic() -> None:
         if not saved:  # in every process but the first
             return
         content = saved[0] | {STAMP: {"format_version": FORMAT_VERSION, **_stamp(self.trainer)}}
+        content[STAMP]["best_loss"] = getattr(self.trainer, "best_loss", math.inf)
         content.pop("lr_scheduler", None)  # it can hold code; a resume replays it instead
         # The best goes first: a latest checkpoint must never name a best one that was not written.
         names = ["best", "current"] if update_best else ["current"]
@@ -118,11 +120,19 @@ def resume_the_selection() -> None:
     def _(original: Any, stopping: Any, content: dict[str, Any]) -> None:
         original(stopping, content)
         stopping.best_monitored_update = content.get("best_update", stopping.best_monitored_update)
+        stopping.checkpoint.trainer.best_loss = content.get(STAMP, {}).get("best_loss", -math.inf)
 
     @wrap(EarlyStopping, "__call__")
-    def _(original: Any, stopping: Any, update: int, *args: Any) -> bool:
-        stopping.checkpoint.trainer.validated_update = update
-        return original(stopping, update, *args)
+    def _(original: Any, stopping: Any, update: int, iteration: int, meter: Any) -> bool:
+        trainer = stopping.checkpoint.trainer
+        trainer.validated_update = update
+        value, loss = (
+            float(meter.meters[name].global_avg) for name in (stopping.early_stop_criteria, "val/total_loss")
+        )
+        sign, best = 1 if stopping.minimize else -1, getattr(trainer, "best_loss", math.inf)
+        if (sign * value, loss) < (sign * stopping.best_monitored_value, best):  # a tie goes to the lower loss
+            stopping.best_monitored_value, trainer.best_loss = sign * math.inf, loss
+        return original(stopping, update, iteration, meter)
 
     @wrap(Checkpoint, "save")
     def _(original: Any, self: Any, update: int, *args: Any, **kwargs: Any) -> None:

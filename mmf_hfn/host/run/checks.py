@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -27,6 +28,8 @@ def check_parts(config: DictConfig) -> None:
             if isinstance(entry, Mapping) and not name.startswith("multi"):
                 _check_arguments(f"{kind} {name}", registered(kind)[name], entry.get("params") or {})
     _check_optimizer(config.optimizer)
+    if config.training.tensorboard and find_spec("tensorboard") is None:
+        raise UserError("training.tensorboard needs the tensorboard package: pip install tensorboard")
     if config.training.lr_scheduler:
         one_of("scheduler", config.scheduler.type, registered("scheduler"))
 

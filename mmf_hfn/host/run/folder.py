@@ -19,7 +19,7 @@ RESULTS = "results.json"
 DETAILS = "details.json"
 MODEL = "model"
 
-# A resumed run may change these. Its data may move: checkpoints hold a fingerprint of it.
+# A resumed run may change these. Its data and encoders may move: checkpoints hold a fingerprint of them.
 _FREE_ON_RESUME = (
     "config",
     "run_type",
@@ -29,6 +29,8 @@ _FREE_ON_RESUME = (
     "dataset_config.*",
     "evaluation.*",
     "*.store_text_states",
+    "model_config.*.heads",
+    "model_config.*.image_encoder",
     *(f"training.{name}" for name in ("max_epochs", "max_updates", "*_interval", "log*", "tensorboard")),
     *(
         f"training.{name}"

@@ -41,6 +41,7 @@ def write_results(trainer: Any, scores: dict[str, dict[str, Any]], training: dic
         "dataset": config.datasets,
         **scores,
         **({"training": training} if training else {"checkpoint": config.checkpoint.resume_file}),
+        "warning": getattr(datasets[list(scores)[-1]], "doubt", None) if scores else None,
         "seed": config.training.seed,
         "data_fingerprint": {split: getattr(dataset, "fingerprint", None) for split, dataset in datasets.items()},
         "masked_images": {
@@ -61,3 +62,5 @@ def write_results(trainer: Any, scores: dict[str, dict[str, Any]], training: dic
     if scores:
         print(f"\n{results_table(scores)}\n", flush=True)
     log.info("Wrote %s", file)
+    if results["warning"]:
+        log.warning("%s", results["warning"])

@@ -20,6 +20,7 @@ _OPEN = (
     "training.wandb.*",
     "distributed.nccl*",
 )
+_COLUMNS = (["dataset_config", "posts", "text"], ["dataset_config", "posts", "label"])  # names, positions or lists
 _NULLABLE = (
     "batch_size",
     "max_updates",
@@ -65,7 +66,11 @@ def check_settings(actual: Mapping[str, Any], defaults: Mapping[str, Any]) -> No
     def check(node: Mapping[str, Any], known: Mapping[str, Any], path: list[str]) -> None:
         for name, value in node.items():
             key = [*path, str(name)]
-            if is_open(key) or (name not in known and path in (["model_config"], ["dataset_config"])):
+            if (
+                is_open(key)
+                or key[:2] + key[-1:] in _COLUMNS
+                or (name not in known and path in (["model_config"], ["dataset_config"]))
+            ):
                 continue
             if name not in known:
                 first = next(leaves({".".join(key): value}))[0]

@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from mmf_hfn.compiling import compiled
 from mmf_hfn.nn.cbow.simd import FAST_MATH
 
 Array = NDArray[Any]
@@ -26,6 +27,6 @@ def cached(parallel: bool = False) -> Callable[[Callable[..., Any]], Any]:
 
     def compile_(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{_SOURCES:x}"
-        return njit(function, cache=True, parallel=parallel, **_OPTIONS)
+        return compiled(parallel=parallel, **_OPTIONS)(function)
 
     return compile_

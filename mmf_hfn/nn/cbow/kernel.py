@@ -8,15 +8,16 @@ import functools
 from types import SimpleNamespace
 
 import numpy as np
-from numba import njit, prange
+from numba import prange
 
+from mmf_hfn.compiling import compiled
 from mmf_hfn.nn.cbow.compiling import Array, cached
 from mmf_hfn.nn.cbow.semantic_kernel import semantics_of_posts
 from mmf_hfn.nn.cbow.sentiment_kernel import sentiment_of_posts
 from mmf_hfn.nn.cbow.simd import dot, load, store, zeros
 
 
-@njit(cache=True)
+@compiled()
 def rows_used(ids: Array, more_ids: Array, vocabulary_size: int) -> tuple[Array, Array]:
     """The distinct ids in order, and for each id of the vocabulary its place among them."""
     slots = np.zeros(vocabulary_size, np.int32)
@@ -109,11 +110,11 @@ def for_width(width: int) -> SimpleNamespace:
     return SimpleNamespace(row_logits=row_logits, by_row=by_row, forward=forward, merge=merge)
 
 
-@njit(cache=True)
+@compiled()
 def _zeros(like: Array) -> Array:
     return np.zeros_like(like)
 
 
-@njit(cache=True)
+@compiled()
 def _longest(offsets: Array) -> int:
     return (offsets[1:] - offsets[:-1]).max()
