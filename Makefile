@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 	$(BIN)/mmf_run config=projects/hfn/configs/demo.yaml
 
 test: $(VENV)/.installed
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

@@ -17,8 +17,8 @@ import mmf_hfn
 from benchmarks.measure import Cost, machine, measure
 from benchmarks.mvsa_as_table import write_tables
 from benchmarks.prediction_timing import read_posts, time_prediction
-from mmf_hfn.memory import reuse_freed_memory
-from mmf_hfn.text_table import text_table
+from mmf_hfn.utils.memory import reuse_freed_memory
+from mmf_hfn.utils.text_table import text_table
 
 BERT, RESNET = "google-bert/bert-base-uncased", "timm/resnet50.a1_in1k"
 FAST_ENCODERS = ("sentence-transformers/all-MiniLM-L6-v2", "timm/vit_base_patch32_clip_224.openai")

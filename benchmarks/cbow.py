@@ -26,7 +26,7 @@ from benchmarks.measure import machine, measure, mmf_run
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.sentiment140 import Sentiment140
 from mmf_hfn.features.words.scanner import tokenize
-from mmf_hfn.text_table import text_table
+from mmf_hfn.utils.text_table import text_table
 
 THREADS = torch.get_num_threads()
 EPOCHS = 5

@@ -10,8 +10,8 @@ import numpy as np
 
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.sentiment140 import Sentiment140
-from mmf_hfn.host.forked import run_forked
-from mmf_hfn.text_table import text_table
+from mmf_hfn.runs.child import run_in_child
+from mmf_hfn.utils.text_table import text_table
 
 SEEDS = range(1, 6)
 FEW_LABELS = 1000
@@ -27,7 +27,7 @@ def over_seeds(options: list[str], work: Path) -> list[str]:
     scores = []
     for seed in SEEDS:
         places = [f"env.save_dir={work / 'seed'}", f"env.cache_dir={work / 'cache'}"]
-        run_forked([*options, f"training.seed={seed}", *places])
+        run_in_child([*options, f"training.seed={seed}", *places])
         scores.append(json.loads((work / "seed/results.json").read_text())["test"])
         shutil.rmtree(work / "seed")
     return [spread([test["accuracy"] for test in scores]), spread([scores[0]["majority_accuracy"]])]

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.measure import machine, measure
 from benchmarks.yelp_stand_in import read_reviews
-from mmf_hfn.text_table import text_table
+from mmf_hfn.utils.text_table import text_table
 
 SMALL_ENCODERS = ["--text-encoder=google/bert_uncased_L-2_H-128_A-2", "--image-encoder=timm/resnet18.a1_in1k"]
 

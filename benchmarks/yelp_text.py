@@ -19,7 +19,7 @@ from benchmarks.measure import measure
 from benchmarks.yelp_stand_in import read_reviews
 from mmf_hfn.corpora import SPLITS
 from mmf_hfn.corpora.tables.corpus import TableCorpus
-from mmf_hfn.text_table import text_table
+from mmf_hfn.utils.text_table import text_table
 
 
 def tf_idf(table: Path) -> list[float]:

@@ -11,7 +11,7 @@ __all__ = ["load", "train"]
 TYPE_CHECKING = False  # this runs at every start of Python, where even `typing` is too slow
 if TYPE_CHECKING:
     from mmf_hfn.inference.predictor import load
-    from mmf_hfn.training import train
+    from mmf_hfn.runs.training import train
 
 
 def __getattr__(name: str) -> object:
@@ -19,7 +19,7 @@ def __getattr__(name: str) -> object:
 
     if name not in __all__:
         raise AttributeError(f"module 'mmf_hfn' has no attribute '{name}'")
-    return getattr(import_module("mmf_hfn.training" if name == "train" else "mmf_hfn.inference.predictor"), name)
+    return getattr(import_module("mmf_hfn.runs.training" if name == "train" else "mmf_hfn.inference.predictor"), name)
 
 
 finder.install()

@@ -18,16 +18,6 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--all-kills", action="store_true", help="kill a run at all 20 moments, not at three")
-    parser.addoption("--mend", help="run only the tests that fail without this mend")
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "mend(*names): the test fails without these mends of MMF")
-
-
-def pytest_collection_modifyitems(config, items):
-    if name := config.getoption("--mend"):
-        items[:] = [item for item in items if any(name in mark.args for mark in item.iter_markers("mend"))]
 
 
 @pytest.fixture(scope="session", autouse=True)

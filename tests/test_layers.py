@@ -6,17 +6,20 @@ import pytest
 
 from tests.support.command import ROOT
 
-PLUMBING = {"compiling", "errors", "files", "memory", "progress", "scores", "text_table", "configs"}
+PLUMBING = {"errors", "utils", "configs"}
 MAY_IMPORT = {
+    "utils": set(),
     "nn": {"torch"},
     "corpora": set(),
     "features": {"torch", "corpora", "nn"},
     "blueprints": {"torch", "corpora", "nn", "features"},
     "reports": {"torch", "corpora", "features"},
     "inference": {"torch", "corpora", "nn", "features", "blueprints", "reports"},
-    "host": {"torch", "mmf", "corpora"},
-    "sweeps": {"host", "reports"},
-    "models": {"torch", "mmf", "corpora", "nn", "features", "blueprints", "inference", "host"},
+    "runs": {"torch", "corpora", "reports", "inference", "host", "launch"},
+    "host": {"torch", "mmf", "runs"},
+    "launch": {"torch", "mmf", "corpora", "features", "host", "runs"},
+    "trainer": {"torch", "mmf", "host", "corpora", "runs", "launch"},
+    "models": {"torch", "mmf", "corpora", "nn", "features", "blueprints", "inference", "runs", "launch"},
 }
 
 

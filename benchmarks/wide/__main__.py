@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.measure import machine
 from benchmarks.wide import commands, encoders, fine_tuning, fusion, readers, start_up
-from mmf_hfn.text_table import text_table
+from mmf_hfn.utils.text_table import text_table
 
 PARTS = {
     "start_up": start_up.table,

@@ -14,8 +14,8 @@ from mmf_hfn.features.image_encoder import ImageEncoder
 from mmf_hfn.features.inputs import Workspace
 from mmf_hfn.features.text_encoder import TextEncoder
 from mmf_hfn.features.text_inputs import TextStates, Tokens
-from mmf_hfn.memory import reuse_freed_memory
 from mmf_hfn.nn.precision import compute_dtype
+from mmf_hfn.utils.memory import reuse_freed_memory
 
 DTYPE = compute_dtype("auto", DEVICE)
 IMAGE_ENCODERS = {"ResNet-50": "resnet50", "VGG16": "vgg16", "CLIP ViT-B/32": "vit_base_patch32_clip_quickgelu_224"}

@@ -1,7 +1,8 @@
 """What every model says about itself, with no reference to MMF."""
 
+import gc
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import MappingProxyType
@@ -10,10 +11,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import Corpus, Post
-from mmf_hfn.corpora.tables.layout import Layout
 from mmf_hfn.errors import UserError, one_of
-from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
+from mmf_hfn.features.inputs import Batch, Input, Workspace
 from mmf_hfn.nn.precision import PRECISIONS, compute_dtype
 
 Settings = Mapping[str, Any]
@@ -24,19 +25,13 @@ class PostReader:
 
     inputs: dict[str, Input]
     learns_without_labels = False
-    layout: Layout | None = None
-    """Of the table that the model was trained on, if it was."""
-    label_type = "text"
-    reads_target: bool | None = None
-    """Whether its training posts had targets. Model folders before version 3 do not say."""
-    class_shares: Tensor | None = None
-    """Each class's share of the training loss, once the training split is read."""
+    can_read_target = True
     defaults: Settings = MappingProxyType({})
     """Of the settings that a config or a model folder may leave out."""
 
-    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
+    def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
         self.settings = {**self.defaults, **settings}
-        self.classes = list(classes)
+        self.data, self.classes = data, data.classes
         self.workspace = workspace
         precision = one_of("precision", settings.get("precision", "auto"), PRECISIONS)
         self.dtype = compute_dtype(precision, workspace.device)
@@ -46,8 +41,13 @@ class PostReader:
         """`corpus`, with any further posts that the settings name to train on."""
         return corpus
 
-    def learn_from(self, columns: Mapping[str, Column]) -> None:
-        """Take what the network needs from the training split's columns, named as `inputs` are."""
+    def release_encoders(self) -> None:
+        """Free the frozen encoders' memory. Each loads again if it is needed."""
+        for source in self.inputs.values():
+            source.release()
+        if self.workspace.device.type == "cuda":
+            gc.collect()
+            torch.cuda.empty_cache()
 
 
 class Blueprint(PostReader, ABC):
@@ -73,7 +73,14 @@ class Blueprint(PostReader, ABC):
 
     def encode(self, posts: Sequence[Post]) -> Batch:
         """A batch for the network, with no cache."""
-        fields = (field for source in self.inputs.values() for field in source.encode(posts).items())
+        return self._on_device(source.encode(posts) for source in self.inputs.values())
+
+    def adopt(self, batch: Batch) -> Batch:
+        """A batch for the network, from whichever fields a dataset gave."""
+        return {**batch, **self._on_device(source.adopt(batch) for source in self.inputs.values())}
+
+    def _on_device(self, parts: Iterable[Batch]) -> Batch:
+        fields = (field for part in parts for field in part.items())
         return {name: value.to(self.workspace.device) if hasattr(value, "to") else value for name, value in fields}
 
     def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
@@ -92,7 +99,7 @@ class Blueprint(PostReader, ABC):
         """The weights that `save_parts` does not write."""
         return {name: value for name, value in network.state_dict().items() if not name.startswith("text_encoder.")}
 
-    def chosen(self, *names: str) -> dict[str, Any]:
+    def values_of(self, *names: str) -> dict[str, Any]:
         return {name: self.settings[name] for name in names}
 
 

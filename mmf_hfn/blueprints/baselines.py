@@ -1,13 +1,13 @@
 """TFN, BiGRU, HAN and VistaNet, on the same encoders as HFN."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Settings
 from mmf_hfn.blueprints.multimodal import MultimodalBlueprint
+from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.nn.baselines import Baseline, Concatenation, TensorFusion, VisualAspectAttention
@@ -18,8 +18,8 @@ _STOPS = ".!?。！？"
 
 
 class BaselineBlueprint(MultimodalBlueprint):
-    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
-        super().__init__(settings, classes, workspace)
+    def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
+        super().__init__(settings, data, workspace)
         self.inputs["tokens"] = self.tokens
         self._stops = torch.tensor(self.text_encoder.tokens_made_of(_STOPS), dtype=torch.long)
 

@@ -8,11 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
+from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import Corpus, Post
 from mmf_hfn.corpora.unlabelled import WithUnlabelled
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.image_inputs import ImageFeatures
-from mmf_hfn.features.inputs import Batch, Column, Workspace
+from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.features.pixels import Pixels
 from mmf_hfn.features.words.inputs import WordIds
 from mmf_hfn.features.words.scanner import scan
@@ -50,11 +51,14 @@ class CbowNetwork(nn.Module):
 class CbowLrBlueprint(Blueprint):
     name = "cbow_lr"
     learns_without_labels = True
+    can_read_target = False
     posts_per_prediction = 8192
 
-    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
-        super().__init__(settings, classes, workspace)
-        self.vocabulary = Vocabulary.load(Path(settings["vocabulary"]))
+    def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
+        super().__init__(settings, data, workspace)
+        self.vocabulary = (
+            Vocabulary.load(Path(settings["vocabulary"])) if settings["vocabulary"] else Vocabulary.hashed()
+        )
         self.inputs = {"text": WordIds(self.vocabulary, workspace)}
         self.check(settings)
 
@@ -75,11 +79,11 @@ class CbowLrBlueprint(Blueprint):
         return CbowNetwork(_cbow(self.settings, self.vocabulary.counts, len(self.classes)))
 
     def identity(self) -> dict[str, Any]:
-        return self.chosen("window", "sentiment_windows", "word_pairs") | {"vocabulary": self.vocabulary.digest}
+        return self.values_of("window", "sentiment_windows", "word_pairs") | {"vocabulary": self.vocabulary.digest}
 
     def save_parts(self, network: CbowNetwork, folder: Path) -> dict[str, Any]:
         self.vocabulary.save(folder / "vocabulary.json")
-        return self.chosen(*_TEXT_SETTINGS) | {"vocabulary": folder / "vocabulary.json"}
+        return self.values_of(*_TEXT_SETTINGS) | {"vocabulary": folder / "vocabulary.json"}
 
     def embed(self, network: CbowNetwork, batch: Batch) -> Tensor:
         words = batch["words"]
@@ -97,7 +101,7 @@ class CbowLrBlueprint(Blueprint):
         for place in range(len(posts)):
             spelt = map(scanned.spelling, range(*scanned.offsets[place : place + 2]))
             found.append(
-                {"words": [(word, next(polarities) if word in self.vocabulary.ids else None) for word in spelt]}
+                {"words": [(word, next(polarities) if self.vocabulary.knows(word) else None) for word in spelt]}
             )
             if network.autoencoder and batch["image_mask"][place].any():
                 logits = class_logits(network.code_classifier(output["codes"][place]))
@@ -109,8 +113,8 @@ class CbowDaLrBlueprint(CbowLrBlueprint):
     name = "cbow_da_lr"
     posts_per_prediction = 1024
 
-    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
-        super().__init__(settings, classes, workspace)
+    def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
+        super().__init__(settings, data, workspace)
         if settings["image_encoder"] == "pixels":
             self.images = ImageFeatures(Pixels(settings["image_side"]), settings["max_images"], torch.uint8, workspace)
         else:
@@ -125,18 +129,17 @@ class CbowDaLrBlueprint(CbowLrBlueprint):
         with settings_checked(cls.name):
             DenoisingAutoencoder(torch.zeros(1), torch.ones(1), settings["code_size"], settings["corruption"])
 
-    def learn_from(self, columns: Mapping[str, Column]) -> None:
-        self.images.learn_from(columns["images"])
-
     def network(self) -> CbowNetwork:
-        autoencoder = DenoisingAutoencoder(*self.images.moments(), **self.chosen("code_size", "corruption"))
+        autoencoder = DenoisingAutoencoder(
+            *self.data.moments(self.images.width or 1), **self.values_of("code_size", "corruption")
+        )
         return CbowNetwork(super().network().cbow, autoencoder)
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | self.images.identity()
 
     def save_parts(self, network: CbowNetwork, folder: Path) -> dict[str, Any]:
-        settings = super().save_parts(network, folder) | self.chosen(*_IMAGE_SETTINGS)
+        settings = super().save_parts(network, folder) | self.values_of(*_IMAGE_SETTINGS)
         return settings | self.images.save_parts(folder)
 
 

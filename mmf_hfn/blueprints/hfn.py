@@ -8,6 +8,7 @@ from torch import Tensor
 
 from mmf_hfn.blueprints.base import Settings
 from mmf_hfn.blueprints.multimodal import MultimodalBlueprint, MultimodalNetwork
+from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import Post
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.inputs import Batch, Workspace
@@ -23,8 +24,8 @@ class HfnBlueprint(MultimodalBlueprint):
     head_settings = ("fusion", "heads", "pooling", "image_classifier_abstains")
     defaults = {**MultimodalBlueprint.defaults, "image_classifier_abstains": False, "classifier_start": "random"}
 
-    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
-        super().__init__(settings, classes, workspace)
+    def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
+        super().__init__(settings, data, workspace)
         self.settings["heads"] = self._heads()
 
     def _heads(self) -> int:
@@ -42,7 +43,7 @@ class HfnBlueprint(MultimodalBlueprint):
         fused = fusion(width, len(mean_image), self._heads(), settings["dropout"])
         hfn = HFN(fused, pool, mean_image, width, len(self.classes), settings["image_classifier_abstains"])
         if one_of("classifier_start", settings["classifier_start"], ("random", "prior")) == "prior":
-            hfn.start_from_prior(torch.ones(len(self.classes)) if self.class_shares is None else self.class_shares)
+            hfn.start_from_prior(torch.tensor(self.data.class_shares or [1.0] * len(self.classes)))
         return hfn
 
     def evidence(

@@ -1,7 +1,6 @@
 """What HFN and its baselines share: a text encoder and an image encoder, under a head of their own."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
+from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.image_inputs import ImageFeatures
-from mmf_hfn.features.inputs import Batch, Column, Workspace
+from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.features.text_encoder import SUMMARIES, TextEncoder
 from mmf_hfn.features.text_inputs import TextStates, Tokens
 from mmf_hfn.nn.dropout import Dropout
@@ -49,8 +49,8 @@ class MultimodalBlueprint(Blueprint):
     """The settings that `head` reads."""
     defaults: Settings = {"text_summary": "cls", "image_dropout": 0.0}
 
-    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
-        super().__init__(settings, classes, workspace)
+    def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
+        super().__init__(settings, data, workspace)
         self.text_training = one_of("text_training", settings["text_training"], TEXT_TRAINING)
         self.text_summary = one_of("text_summary", self.settings["text_summary"], SUMMARIES)
         self.frozen_share = settings.get("fine_tuning", {}).get("frozen_share", 0.0)
@@ -76,21 +76,18 @@ class MultimodalBlueprint(Blueprint):
         """What the head reads of the text besides its states: here, T_CLS (B, D)."""
         return self.text_encoder.summarize(states, batch["input_mask"], self.text_summary)
 
-    def learn_from(self, columns: Mapping[str, Column]) -> None:
-        self.images.learn_from(columns["images"])
-
     def network(self) -> MultimodalNetwork:
-        mean, deviation = self.images.moments()
+        mean, deviation = self.data.moments(self.images.width or 1)
         standardize = Standardize(mean, deviation) if self.settings["standardize_images"] else nn.Identity()
         return MultimodalNetwork(self.head(standardize(mean)), standardize, self)
 
     def identity(self) -> dict[str, Any]:
-        text = self.chosen("max_length", "text_summary") | {"text_encoder": self.text_encoder.digest}
-        return self.chosen(*self.head_settings) | text | self.images.identity()
+        text = self.values_of("max_length", "text_summary") | {"text_encoder": self.text_encoder.digest}
+        return self.values_of(*self.head_settings) | text | self.images.identity()
 
     def save_parts(self, network: MultimodalNetwork, folder: Path) -> dict[str, Any]:
         self.text_encoder.save_trained(network.text_encoder, folder / "text_encoder")
         shared = ("dropout", "max_length", "text_summary", "standardize_images", "precision")
-        settings = self.chosen(*self.head_settings, *shared)
+        settings = self.values_of(*self.head_settings, *shared)
         text = {"text_training": "frozen", "text_encoder": folder / "text_encoder"}
         return settings | text | self.images.save_parts(folder)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from mmf_hfn.blueprints.base import PostReader, Settings
+from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
@@ -26,17 +28,17 @@ class PlainInputs(PostReader):
     def __init__(
         self,
         settings: Settings,
-        classes: Sequence[str],
+        data: TrainingData,
         workspace: Workspace,
         reads: Sequence[str] = ("images", "text"),
     ) -> None:
-        super().__init__(settings, classes, workspace)
+        super().__init__(settings, data, workspace)
         self.inputs = {}
         self.identity: dict[str, Any] = {"classes": self.classes}
         """What a checkpoint must agree on before its weights are loaded."""
         if "images" in reads:
             self.images = ImageFeatures.from_settings(settings, self.dtype, workspace)
-            self.inputs["images"] = _Renamed(self.images, self._image_fields)
+            self.inputs["images"] = _Renamed(self.images, partial(_image_fields, self.images.max_images))
             self.identity |= self.images.identity()
         if "text" in reads:
             tokens = Tokens(
@@ -45,11 +47,15 @@ class PlainInputs(PostReader):
             self.inputs["text"] = _Renamed(tokens, _text_fields)
             self.identity["tokenizer"] = tokens.encoder.tokenizer_digest
 
-    def _image_fields(self, batch: Batch) -> Batch:
-        features, mask = batch["image_features"], batch["image_mask"]
-        padded = functional.pad(features.float() * mask.unsqueeze(-1), (0, 0, 0, self.images.max_images - mask.size(1)))
-        counts = SimpleNamespace(max_features=mask.sum(dim=1))
-        return {"image_feature_0": padded, "image_features_0": padded, "image_info_0": counts}  # concat_bert's spelling
+    def image_width(self, training: Split) -> int:
+        return (self.images.width or self.images.ready_made_width(training)) if "images" in self.inputs else 0
+
+
+def _image_fields(slots: int, batch: Batch) -> Batch:
+    features, mask = batch["image_features"], batch["image_mask"]
+    padded = functional.pad(features.float() * mask.unsqueeze(-1), (0, 0, 0, slots - mask.size(1)))
+    counts = SimpleNamespace(max_features=mask.sum(dim=1))
+    return {"image_feature_0": padded, "image_features_0": padded, "image_info_0": counts}  # concat_bert's spelling
 
 
 def _text_fields(batch: Batch) -> Batch:
@@ -63,7 +69,7 @@ def _text_fields(batch: Batch) -> Batch:
 class _RenamedColumn(Column):
     def __init__(self, column: Column, fields: Callable[[Batch], Batch]) -> None:
         self._column, self._fields = column, fields
-        self.fingerprint, self.lengths, self.problems = column.fingerprint, column.lengths, column.problems
+        self.fingerprint, self.lengths, self.problems = column.fingerprint, column.lengths, dict(column.problems)
 
     def gather(self, posts: Tensor) -> Batch:
         return self._column.gather(posts)
@@ -82,3 +88,6 @@ class _Renamed(Input):
 
     def encode(self, posts: Sequence[Post]) -> Batch:
         return self.fields(self.source.encode(posts))
+
+    def release(self) -> None:
+        self.source.release()

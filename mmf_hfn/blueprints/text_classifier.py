@@ -1,6 +1,5 @@
 """A pretrained text encoder under one linear layer: the BERT baseline, and HFN's first stage."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import torch
 from torch import nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings
+from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.features.text_encoder import SUMMARIES, TextEncoder
@@ -36,8 +36,8 @@ class TextClassifierBlueprint(Blueprint):
     name = "text_classifier"
     defaults = {"text_summary": "cls", "frozen_share": 0.0}
 
-    def __init__(self, settings: Settings, classes: Sequence[str], workspace: Workspace) -> None:
-        super().__init__(settings, classes, workspace)
+    def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
+        super().__init__(settings, data, workspace)
         self.encoder = TextEncoder.obtain(settings["text_encoder"], workspace.cache)
         self.inputs = {"text": Tokens(self.encoder, settings["max_length"], workspace)}
 
@@ -45,9 +45,9 @@ class TextClassifierBlueprint(Blueprint):
         return TextClassifierNetwork(self.encoder, len(self.classes), self.settings, self.dtype)
 
     def identity(self) -> dict[str, Any]:
-        return self.chosen("max_length", "text_summary") | {"text_encoder": self.encoder.digest}
+        return self.values_of("max_length", "text_summary") | {"text_encoder": self.encoder.digest}
 
     def save_parts(self, network: TextClassifierNetwork, folder: Path) -> dict[str, Any]:
         self.encoder.save_trained(network.text_encoder, folder / "text_encoder")
-        settings = self.chosen("max_length", "text_summary", "dropout", "precision")
+        settings = self.values_of("max_length", "text_summary", "dropout", "precision")
         return settings | {"text_encoder": folder / "text_encoder"}

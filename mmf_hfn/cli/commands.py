@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mmf_hfn.errors import UserError, one_of
-from mmf_hfn.memory import garbage_collector_paused, reuse_freed_memory
-from mmf_hfn.progress import log, progress_bar
+from mmf_hfn.utils.memory import garbage_collector_paused, reuse_freed_memory
+from mmf_hfn.utils.progress import log, progress_bar
 
 if TYPE_CHECKING:
     from mmf_hfn.inference.predictor import Predictor
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def train(**settings: Any) -> None:
-    from mmf_hfn.training import run_training
+    from mmf_hfn.runs.training import run_training
 
     folder = run_training(**settings)
     if not json.loads((folder / "results.json").read_text("utf-8"))["warning"]:
@@ -59,7 +59,7 @@ def explain(model: str, table: str, out: str, **options: Any) -> None:
 
 
 def sweep(file: str, out: str | None, seeds: list[int] | None, overrides: list[str]) -> None:
-    from mmf_hfn.sweeps.running import run_sweep
+    from mmf_hfn.runs.sweeps.running import run_sweep
 
     run_sweep(file, Path(out).expanduser() if out else Path("sweeps", Path(file).stem), overrides, seeds)
 

@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error(f"unrecognized arguments: {' '.join(stray)}")
 
     from mmf_hfn.cli import commands
-    from mmf_hfn.progress import show_messages
+    from mmf_hfn.utils.progress import show_messages
 
     show_messages()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed

@@ -13,7 +13,7 @@ scheduler:
   type: warmup_linear
 
 training:
-  # null is about 60,000 words, or a twentieth of a smaller corpus.
-  batch_size: null
+  # 0 is about 60,000 words, or a twentieth of a smaller corpus.
+  batch_size: 0
   max_epochs: 5
   lr_scheduler: true

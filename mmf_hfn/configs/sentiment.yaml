@@ -10,6 +10,7 @@ training:
   evaluation_interval: null
   early_stop:
     criteria: accuracy
+    minimize: null
 
 evaluation:
   metrics: [accuracy, macro_f1, weighted_f1]

@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from mmf_hfn.corpora.post import Post
-from mmf_hfn.files import atomic, locked
+from mmf_hfn.utils.files import atomic, locked
 
 VERDICTS = {
     "negative": ("awful", "terrible", "rotten", "disgusting"),

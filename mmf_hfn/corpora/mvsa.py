@@ -10,7 +10,7 @@ from mmf_hfn.corpora.post import SPLITS, Post
 from mmf_hfn.corpora.reading import malformed, missing, numbered_lines
 from mmf_hfn.corpora.splitting import stratified_split
 from mmf_hfn.errors import UserError
-from mmf_hfn.progress import log
+from mmf_hfn.utils.progress import log
 
 LAYOUT = """\
 dataset_config.mvsa.data_dir must name a folder that holds:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mmf_hfn.corpora.reading import lines, malformed
 from mmf_hfn.errors import UserError
-from mmf_hfn.progress import log, progress_bar
+from mmf_hfn.utils.progress import log, progress_bar
 
 MAX_WORDS = 500_000
 

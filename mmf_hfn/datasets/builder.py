@@ -1,32 +1,52 @@
 """The adapter between a corpus and MMF."""
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from mmf.common.registry import registry
 from mmf.datasets.base_dataset_builder import BaseDatasetBuilder
-from omegaconf import DictConfig, OmegaConf
+from mmf.utils.configuration import get_global_config
+from omegaconf import DictConfig, OmegaConf, open_dict
 
-from mmf_hfn.blueprints.base import PostReader
+from mmf_hfn.blueprints.base import Blueprint, PostReader
 from mmf_hfn.blueprints.plain_inputs import PlainInputs
+from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import SPLITS, Corpus, Split
 from mmf_hfn.corpora.unlabelled import LabelledOnly
+from mmf_hfn.datasets import mmf_baselines
 from mmf_hfn.datasets.dataset import PostDataset
 from mmf_hfn.errors import UserError
-from mmf_hfn.host import baselines
-from mmf_hfn.host.run.run_type import splits_used, trains
-from mmf_hfn.models.base import BLUEPRINT_KEY, SentimentModel, run_corpus, run_workspace
+from mmf_hfn.features.image_column import ImageColumn
+from mmf_hfn.features.raw_posts import RawPosts
+from mmf_hfn.launch.checks import is_safeguarded
+from mmf_hfn.launch.completion import complete, count_in_updates
+from mmf_hfn.launch.context import cache_folder, run_workspace
+from mmf_hfn.runs.run_type import splits_used, trains
 
-_SHARED_KEY = "mmf_hfn_shared_by_splits"
+
+@dataclass
+class _Opened:
+    """What the splits of one dataset share, since MMF makes a builder for each."""
+
+    config: Any
+    corpus: Corpus
+    data: TrainingData
+    reader: PostReader | None = None
 
 
 class CorpusBuilder(BaseDatasetBuilder):
-    """A subclass names its dataset and its reader, which takes `dataset_config.<name>` as arguments."""
+    """A subclass names its dataset and its reader, which takes `dataset_config.<name>` as arguments.
+
+    In a run, its datasets give the inputs of the run's model. Outside one, they give `text` and `images`.
+    """
 
     name: str
     reader: Callable[..., Corpus]
+    _latest: _Opened | None = None
 
     def __init__(self) -> None:
         super().__init__(self.name)
@@ -37,77 +57,105 @@ class CorpusBuilder(BaseDatasetBuilder):
 
     @classmethod
     def prepare_run(cls, config: DictConfig, checkpoint: Path | None) -> None:
-        if config.model in baselines.READS:
-            corpus = run_corpus(config)
-
-            def image_width() -> int:
-                images = _plain_inputs(config, corpus).images
-                return images.width or images.ready_made_width(Split(corpus, "train"))
-
-            baselines.complete_settings(config, len(corpus.classes), image_width)
+        if config.model in mmf_baselines.READS:
+            opened = cls._open(config.dataset_config[cls.name])
+            inputs = cls._inputs(opened, config)
+            assert isinstance(inputs, PlainInputs)
+            width = inputs.image_width(Split(opened.corpus, "train"))
+            mmf_baselines.complete_settings(config, len(opened.corpus.classes), width)
 
     def corpus(self, config: Any) -> Corpus:
-        """The run's corpus, opened once although MMF makes a builder for each split."""
-        shared = self._shared()
-        if "corpus" not in shared:
-            shared["corpus"] = type(self).reader(**config)
-        return shared["corpus"]
+        return self._open(config).corpus
 
     def build(self, config: DictConfig, dataset_type: str = "train") -> None:
-        """MMF runs this in one process while the rest wait on a barrier, which times out.
-
-        So encoding is left to `load`, where they wait on a lock instead.
-        """
+        """MMF runs this in one process while the rest wait on a barrier. All of them share the work of `load`."""
 
     def load(self, config: DictConfig, dataset_type: str = "train") -> PostDataset:
-        run, blueprint = registry.get("config"), self._blueprint(self.corpus(config))
+        if not (run := self._run(config)):
+            return PostDataset(
+                self.name, config, Split(LabelledOnly(self.corpus(config)), dataset_type), {"posts": RawPosts()}
+            )
+        complete(run)
+        opened = self._open(config)
+        reader = self._inputs(opened, run)
         predicted = run.evaluation.predict and (dataset_type == "test" or not trains(run.run_type))
-        used, training = dataset_type in splits_used(run.run_type), dataset_type == "train"
-        if dataset_type not in getattr(self.corpus(config), "splits", SPLITS):
+        used, training, is_last = (
+            dataset_type in splits_used(run.run_type),
+            dataset_type == "train",
+            dataset_type == "test",
+        )
+        if dataset_type not in getattr(opened.corpus, "splits", SPLITS):
             if used:
                 raise UserError(
                     f"There is no {dataset_type} split. Name one with dataset_config.{self.name}.{dataset_type}."
                 )
             dataset_type = "val"  # MMF loads every split, used or not
-        corpus = blueprint.extended(self.corpus(config), blueprint.settings) if used else self.corpus(config)
-        if not (predicted or (training and blueprint.learns_without_labels)):
+        corpus = reader.extended(opened.corpus, reader.settings) if used else opened.corpus
+        if not (predicted or (training and reader.learns_without_labels)):
             corpus = LabelledOnly(corpus)
 
-        inputs = blueprint.inputs if used else {}
+        inputs = reader.inputs if used else {}
         dataset = PostDataset(self.name, config, Split(corpus, dataset_type), inputs, with_targets=not predicted)
-        if isinstance(blueprint, PlainInputs):
-            dataset.identity = blueprint.identity
+        if isinstance(reader, PlainInputs):
+            dataset.identity = reader.identity
         if used and training:
-            dataset.weigh_classes(blueprint.settings.get("class_weights"))
-            blueprint.class_shares = dataset.class_shares()
-            blueprint.reads_target = dataset.index.has_targets and not blueprint.learns_without_labels
-            blueprint.learn_from(dataset.columns)
+            dataset.weigh_classes(reader.settings.get("class_weights"))
+            opened.data = _learnt(opened.data, dataset, reader)
+        if training and not is_safeguarded(run):
+            batch_size = (
+                run.training.get("batch_size_per_device")
+                and run.training.batch_size_per_device * run.distributed.world_size
+            )
+            count_in_updates(run, math.ceil(len(dataset) / (batch_size or run.training.batch_size)))
+        if is_last:
+            reader.release_encoders()
         return dataset
 
     def update_registry_for_model(self, config: DictConfig) -> None:
-        registry.register(BLUEPRINT_KEY, self._blueprint(self.corpus(config)))
-        registry.register(f"{self.name}_num_final_outputs", len(self.corpus(config).classes))
+        """One of our models is told of the data through its own settings, from which alone it is built."""
+        opened, run = self._open(config), self._run(config)
+        count = len(opened.corpus.classes)
+        registry.register(f"{self.name}_num_final_outputs", count)
+        if run and isinstance(opened.reader, Blueprint):
+            settings, images = run.model_config[run.model], getattr(opened.reader, "images", None)
+            if settings.get("num_labels") not in (None, count):
+                raise UserError(f"num_labels is {settings.num_labels}, but {self.name} has {count} classes.")
+            data = replace(opened.data, image_width=images and images.width)
+            with open_dict(settings):
+                settings.update(num_labels=count, training_data=str(data.save_in(cache_folder(run) / "training_data")))
+                if data.image_width:
+                    settings.image_width = data.image_width
 
-    def _blueprint(self, corpus: Corpus) -> PostReader:
-        shared, run = self._shared(), registry.get("config")
-        if "blueprint" not in shared:
+    def _run(self, config: DictConfig) -> DictConfig | None:
+        run = get_global_config()
+        return run if run.model and run.dataset_config.get(self.name) is config else None
+
+    @classmethod
+    def _open(cls, config: Any) -> _Opened:
+        if cls._latest is None or cls._latest.config is not config:
+            corpus = cls.reader(**config)
+            described = {name: getattr(corpus, name) for name in ("label_type", "layout") if hasattr(corpus, name)}
+            cls._latest = _Opened(config, corpus, TrainingData(list(corpus.classes), **described))
+        return cls._latest
+
+    @staticmethod
+    def _inputs(opened: _Opened, run: DictConfig) -> PostReader:
+        if opened.reader is None:
             model = registry.get_model_class(run.model)
-            ours = issubclass(model, SentimentModel)
-            shared["blueprint"] = model.make_blueprint(run, corpus.classes) if ours else _plain_inputs(run, corpus)
-            shared["blueprint"].layout = getattr(corpus, "layout", None)
-            shared["blueprint"].label_type = getattr(corpus, "label_type", "text")
-        return shared["blueprint"]
-
-    def _shared(self) -> dict[str, Any]:
-        run = registry.get("config")
-        shared = registry.get(_SHARED_KEY, no_warning=True)
-        if shared is None or shared["run"] is not run:
-            shared = {"run": run}
-            registry.register(_SHARED_KEY, shared)
-        return shared
+            if hasattr(model, "make_blueprint"):
+                opened.reader = model.make_blueprint(run.model_config[run.model], opened.data, run_workspace(run))
+            else:
+                settings: Any = OmegaConf.to_container(run.post_inputs, resolve=True)
+                reads = mmf_baselines.READS.get(run.model, ("images", "text"))
+                opened.reader = PlainInputs(settings, opened.data, run_workspace(run), reads)
+        return opened.reader
 
 
-def _plain_inputs(config: DictConfig, corpus: Corpus) -> PlainInputs:
-    settings: Any = OmegaConf.to_container(config.post_inputs, resolve=True)
-    reads = baselines.READS.get(config.model, ("images", "text"))
-    return PlainInputs(settings, corpus.classes, run_workspace(config), reads)
+def _learnt(data: TrainingData, training: PostDataset, reader: PostReader) -> TrainingData:
+    images = training.columns.get("images")
+    return replace(
+        data,
+        class_shares=training.class_shares().tolist(),
+        reads_target=training.index.has_targets and reader.can_read_target,
+        image_moments=[moment.tolist() for moment in images.moments()] if isinstance(images, ImageColumn) else None,
+    )

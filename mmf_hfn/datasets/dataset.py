@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from mmf.common.sample import Sample
 from mmf.datasets.base_dataset import BaseDataset
 from omegaconf import DictConfig
 from torch import Tensor
@@ -14,8 +15,8 @@ from mmf_hfn.corpora import Split
 from mmf_hfn.corpora.index import SplitIndex
 from mmf_hfn.datasets.class_weights import class_weights
 from mmf_hfn.features.inputs import Batch, Input
-from mmf_hfn.files import digest
-from mmf_hfn.scores import Confusion
+from mmf_hfn.utils.files import digest
+from mmf_hfn.utils.scores import Confusion
 
 
 class PostDataset(BaseDataset):
@@ -35,6 +36,10 @@ class PostDataset(BaseDataset):
         self._with_targets = with_targets
         self._class_weights: Tensor | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A spawned worker only gathers, and needs neither the corpus nor MMF's logger."""
+        return {name: value for name, value in vars(self).items() if name not in ("split", "writer", "_ids")}
+
     def weigh_classes(self, setting: str | Mapping[Any, float] | None) -> None:
         if setting is not None:
             self._class_weights = torch.from_numpy(class_weights(setting, self.split.corpus.classes, self.index.labels))
@@ -49,10 +54,9 @@ class PostDataset(BaseDataset):
     def __len__(self) -> int:
         return len(self.index.labels)
 
-    def __getitem__(self, post: int) -> Batch:
-        return {
-            name: field[0] if isinstance(field, Tensor) else field for name, field in self.__getitems__([post]).items()
-        }
+    def __getitem__(self, post: int) -> Sample:
+        fields = self.__getitems__([post]).items()
+        return Sample({name: field[0] if isinstance(field, Tensor | list) else field for name, field in fields})
 
     def __getitems__(self, indices: Sequence[int]) -> Batch:
         """A finished batch, which passes through MMF's collator as it is."""

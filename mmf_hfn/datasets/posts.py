@@ -16,11 +16,12 @@ from mmf_hfn.corpora.tables.holding_out import duplicate_groups
 from mmf_hfn.datasets.builder import CorpusBuilder
 from mmf_hfn.features.text_encoder import TextEncoder
 from mmf_hfn.features.text_inputs import Tokens
-from mmf_hfn.host.run.checkpoint_file import read_checkpoint
-from mmf_hfn.host.run.run_type import trains
-from mmf_hfn.models.base import SentimentModel, run_corpus, run_workspace
-from mmf_hfn.progress import log
-from mmf_hfn.text_table import figure, text_table
+from mmf_hfn.launch.context import run_corpus, run_workspace
+from mmf_hfn.models.base import SentimentModel
+from mmf_hfn.runs.checkpoint_file import read_checkpoint
+from mmf_hfn.runs.run_type import trains
+from mmf_hfn.utils.progress import log
+from mmf_hfn.utils.text_table import figure, text_table
 
 
 @registry.register_builder("posts")

@@ -3,7 +3,7 @@
 import json
 import shutil
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +11,16 @@ import torch
 from safetensors import SafetensorError, safe_open
 
 from mmf_hfn.errors import UserError
-from mmf_hfn.files import atomic, digest, digest_files, locked, write_json, writing
-from mmf_hfn.progress import log
+from mmf_hfn.utils.files import atomic, digest, digest_files, locked, write_json, writing
+from mmf_hfn.utils.progress import log
 
 DESCRIPTION = "encoder.json"
+
+
+@cache
+def _digest(*files: tuple[Path, int, int]) -> str:
+    """A dataset and its model each open the encoder, which is read once."""
+    return digest_files(file for file, _, _ in files)
 
 
 class EncoderFolder(ABC):
@@ -104,7 +110,7 @@ class EncoderFolder(ABC):
 
     @cached_property
     def digest(self) -> str:
-        return digest_files(self.files())
+        return _digest(*((file, file.stat().st_mtime_ns, file.stat().st_size) for file in self.files()))
 
     def copy_to(self, folder: Path, files: list[Path] | None = None) -> None:
         with writing(folder):

@@ -25,11 +25,13 @@ class ImageColumn(Column):
         return {"image_features": take_rows(self._values(), rows.squeeze(-1), mask), "image_mask": mask}
 
     def moments(self) -> tuple[Tensor, Tensor]:
-        """The mean and the variance (G,) of the usable images; zeros if there is none."""
+        """The mean and the deviation (G,) of the usable images; 0 and 1 if there is none."""
         values = self._values()
         sums = torch.zeros(2, values.size(1), dtype=torch.float64)
         for rows in self._rows.split(256):
             features = values.index_select(0, rows).double()
             sums += torch.stack([features.sum(dim=0), features.square().sum(dim=0)])
         mean, mean_square = sums / max(1, len(self._rows))
-        return mean.float(), (mean_square - mean.square()).clamp(min=0).float()
+        variance = (mean_square - mean.square()).clamp(min=0).float()
+        # The floor keeps a feature that hardly varies in training from exploding afterwards.
+        return mean.float(), (variance + (0.01 * variance.mean() or 1.0)).sqrt()

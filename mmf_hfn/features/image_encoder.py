@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -51,23 +52,35 @@ class ImageEncoder(EncoderFolder):
         with torch.random.fork_rng(devices=[]):
             network = _empty_network(self.description)
         network.load_state_dict(load_file(self.folder / _WEIGHTS), assign=True)
-        return LoadedImageEncoder(network, self.description, dtype, device)
+        return LoadedImageEncoder(
+            frozen_for_speed(network.to(memory_format=torch.channels_last), dtype, device), self, dtype, device
+        )
 
-
-class LoadedImageEncoder:
-    def __init__(self, network: Any, description: dict[str, Any], dtype: torch.dtype, device: torch.device) -> None:
-        self._network = frozen_for_speed(network.to(memory_format=torch.channels_last), dtype, device)
+    def normalized(self, views: Tensor) -> Tensor:
+        """What `read` gave -> (views, 3, side, side), as the network takes them."""
         # For a whole row of pixels: broadcasting over three channels is not vectorised.
-        self._mean = 255 * torch.tensor(description["mean"] * description["side"], device=device)
-        self._deviation = 255 * torch.tensor(description["std"] * description["side"], device=device)
-        self._dtype = dtype
+        mean, deviation = (
+            255 * torch.tensor(self.description[name] * views.size(2), device=views.device) for name in ("mean", "std")
+        )
+        return views.flatten(2).float().sub_(mean).div_(deviation).view(views.shape).permute(0, 3, 1, 2)
+
+
+@dataclass
+class LoadedImageEncoder:
+    network: nn.Module
+    encoder: ImageEncoder
+    dtype: torch.dtype
+    device: torch.device
+
+    def __call__(self, pixels: Sequence[Tensor]) -> Tensor:
+        """What `ImageEncoder.read` gave -> features (all their views, G), on the CPU."""
+        return self.of_normalized(self.encoder.normalized(torch.cat(list(pixels)).to(self.device))).cpu()
 
     @torch.no_grad()
-    def __call__(self, pixels: Sequence[Tensor]) -> Tensor:
-        """What `ImageEncoder.read` gave -> features (all their views, G)."""
-        views = torch.cat(list(pixels)).to(self._mean.device)
-        rows = views.flatten(2).float().sub_(self._mean).div_(self._deviation)
-        return self._network(rows.to(self._dtype).view(views.shape).permute(0, 3, 1, 2)).cpu()
+    def of_normalized(self, photos: Tensor) -> Tensor:
+        if photos.shape[2:] != (size := (self.encoder.description["side"],) * 2):
+            photos = nn.functional.interpolate(photos.float(), size, mode="bilinear", antialias=True)
+        return self.network(photos.to(self.device, self.dtype))
 
 
 def read_ready_made(image: Image, width: int | None = None) -> Tensor:

@@ -2,11 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress
 from pathlib import Path
 from typing import Any, Self
@@ -20,13 +19,13 @@ from mmf_hfn.corpora.post import MAX_IMAGE_BYTES, Embedded, Features, Image
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.image_column import ImageColumn
 from mmf_hfn.features.image_encoder import ImageEncoder, read_ready_made
-from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
+from mmf_hfn.features.inputs import Batch, Input, Workspace
 from mmf_hfn.features.photos import CENTRE, VIEWS, UnusableImage
 from mmf_hfn.features.pixels import Pixels
 from mmf_hfn.features.ragged import Ragged
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore
-from mmf_hfn.files import content_key
-from mmf_hfn.progress import log, progress_bar
+from mmf_hfn.utils.files import content_key
+from mmf_hfn.utils.progress import log, progress_bar
 
 MASKED = "photos masked"
 _VIEWS_PER_BATCH, _VIEWS_PER_GPU_BATCH = 16, 256
@@ -58,26 +57,15 @@ class ImageFeatures(Input):
         self.views = views if self.encoder else CENTRE
         if self.encoder:
             self.width = self.encoder.width
-        self._moments: tuple[Tensor, Tensor] | None = None
+        self._loaded: dict[torch.device, Any] = {}
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], dtype: torch.dtype, workspace: Workspace) -> Self:
-        """From `image_encoder`, `max_images`, any `image_views` and, in a model folder, `image_width`."""
+        """From `image_encoder`, `max_images`, any `image_views` and `image_width`."""
         source = settings["image_encoder"]
         encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
         views = settings.get("image_views", CENTRE)
         return cls(encoder, settings["max_images"], dtype, workspace, settings.get("image_width"), views)
-
-    def learn_from(self, training: Column) -> None:
-        assert isinstance(training, ImageColumn)
-        mean, variance = training.moments()
-        # The floor keeps a feature that hardly varies in training from exploding afterwards.
-        self._moments = mean, (variance + (0.01 * variance.mean() or 1.0)).sqrt()
-
-    def moments(self) -> tuple[Tensor, Tensor]:
-        """The training images' mean and deviation, or placeholders that trained weights will replace."""
-        assert self.width, "the width of ready-made features is known once a split is read"
-        return self._moments or (torch.zeros(self.width), torch.ones(self.width))
 
     def identity(self) -> dict[str, Any]:
         return self._slots() | {"image_encoder": self.encoder.digest if self.encoder else None}
@@ -103,9 +91,9 @@ class ImageFeatures(Input):
         self.width = self.width or self.ready_made_width(split)
         recipe = (self.encoder.digest, self.views) if self.encoder else "ready-made"
         dtype = self._no_rows().dtype
-        store = FeatureStore(self.workspace.cache, "images", recipe, self.width, dtype)
-        keyed_files = zip(keys, self._files(split), strict=True)
-        images = store.fetch(keys, keyed_files, self._encode_unchanged, f"Encoding {split.name} images")
+        store = FeatureStore(self.workspace, "images", recipe, self.width, dtype)
+        task = f"Encoding {split.name} images"
+        images = store.fetch(keys, lambda: zip(keys, self._files(split), strict=True), self._encode_unchanged, task)
 
         column = ImageColumn(images, counts)
         column.fingerprint = hashlib.sha256(keys.tobytes() + counts.numpy().tobytes()).hexdigest()
@@ -128,6 +116,29 @@ class ImageFeatures(Input):
         counts = torch.cat([self._counts(posts), torch.ones(1, dtype=torch.long)])  # a spare item: never none
         batch = ImageColumn(Ragged.of([*rows, self._no_rows()]), counts).gather(torch.arange(len(posts)))
         return batch | {"usable_images": usable, "masked_images": masked}
+
+    def adopt(self, batch: Batch) -> Batch:
+        """Also from MMF's `image`, as pixels that are already normalized, or from its `image_feature_0`."""
+        if "image_features" in batch:
+            return {}
+        if isinstance(pixels := batch.get("image"), Tensor):
+            if not isinstance(self.encoder, ImageEncoder):
+                raise UserError("The dataset gives pixels. Name an image_encoder, or use the image_processor as_it_is.")
+            pixels = pixels if pixels.dim() == 5 else pixels.unsqueeze(1)
+            features = self._network.of_normalized(pixels.flatten(0, 1)).unflatten(0, pixels.shape[:2])
+        elif (features := batch.get("image_feature_0")) is not None:
+            features = features if features.dim() == 3 else features.unsqueeze(1)
+            if self.encoder or features.size(2) != self.width:
+                raise UserError(f"For these image features, set image_encoder=null and image_width={features.size(2)}.")
+        else:
+            texts = [""] * len(batch["text"] if "text" in batch else batch["input_ids"])
+            return super().adopt({**batch, "text": texts})
+        slots = torch.arange(features.size(1), device=features.device).expand(len(features), -1)
+        counts = getattr(batch.get("image_info_0"), "max_features", None)
+        return {"image_features": features, "image_mask": slots >= 0 if counts is None else slots < counts.view(-1, 1)}
+
+    def release(self) -> None:
+        self._loaded.clear()
 
     def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
         past = sum(len(post.images[self.max_images :]) for post in posts)
@@ -189,12 +200,14 @@ class ImageFeatures(Input):
         return {name: str(self._read(file)) for name, file in {str(file): file for file in files}.items()}
 
     def _no_rows(self) -> Tensor:
-        return torch.empty(0, self.width or 0, dtype=self.dtype if self.encoder else torch.float32)
+        return torch.empty(0, self.width or 1, dtype=self.dtype if self.encoder else torch.float32)
 
-    @cached_property
-    def _network(self) -> Callable[[Sequence[Tensor]], Tensor]:
+    @property
+    def _network(self) -> Any:
         assert self.encoder
-        return self.encoder.load(self.dtype, self.workspace.device)
+        if (device := self.workspace.device) not in self._loaded:
+            self._loaded = {device: self.encoder.load(self.dtype, device)}
+        return self._loaded[device]
 
 
 def _file_key(file: Image) -> bytes:

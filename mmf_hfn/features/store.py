@@ -1,5 +1,6 @@
 """A memory-mapped store of encoder outputs, keyed by the content that was encoded."""
 
+import math
 import mmap
 import os
 import shutil
@@ -14,9 +15,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from mmf_hfn.features.inputs import Workspace
 from mmf_hfn.features.ragged import Ragged
-from mmf_hfn.files import digest, locked, writing
-from mmf_hfn.progress import progress_bar
+from mmf_hfn.utils.files import digest, locked, writing
+from mmf_hfn.utils.progress import progress_bar
 
 FORMAT_VERSION = 1
 KEY = np.dtype("S16")
@@ -40,8 +42,9 @@ class FeatureStore:
         recipe: everything, besides an item's content, that its rows depend on.
     """
 
-    def __init__(self, cache: Path, kind: str, recipe: object, width: int, dtype: torch.dtype) -> None:
-        self.folder = cache / "features" / f"{kind}-{digest(FORMAT_VERSION, recipe, width, str(dtype))}"
+    def __init__(self, workspace: Workspace, kind: str, recipe: object, width: int, dtype: torch.dtype) -> None:
+        self._share = workspace.share
+        self.folder = workspace.cache / "features" / f"{kind}-{digest(FORMAT_VERSION, recipe, width, str(dtype))}"
         self.width = width
         self.dtype = dtype
         self._row_bytes = width * dtype.itemsize
@@ -61,23 +64,39 @@ class FeatureStore:
         return not rows or rows * self._row_bytes + _DISK_RESERVE <= shutil.disk_usage(existing).free
 
     def fetch(
-        self, keys: Keys, items: Iterable[Item], encode: Callable[[list[Item]], Encoded], task: str, window: int = 2048
+        self,
+        keys: Keys,
+        items: Callable[[], Iterable[Item]],
+        encode: Callable[[list[Item]], Encoded],
+        task: str,
+        window: int = 2048,
     ) -> Ragged:
         """The rows of each key, after encoding those of `items` that are new, `window` items at a time."""
-        if self.pending(keys).any():
-            with locked(self.folder):
-                self._fill(keys, items, encode, task, window)
+        first, shares = self._share
+        window = min(window, max(1, math.ceil(len(keys) / shares)))
+        # Each process starts on its own share of the windows, then waits for the others' or takes them over.
+        for share in np.roll(np.arange(shares), -first).tolist():
+            mine = np.arange(len(keys)) // window % shares == share
+            if (self.pending(keys) & mine).any():
+                with locked(self.folder.with_name(f"{self.folder.name}.{share}-of-{shares}")):
+                    self._fill(keys, self.pending(keys) & mine, items(), encode, task, window)
         index = self._index()
-        order = np.argsort(index["key"])
+        order = np.argsort(index["key"], kind="stable")
         found = index[order[np.searchsorted(index["key"], keys, sorter=order)]]
         self._mapped = None
         return Ragged(self._values, torch.from_numpy(found["start"].copy()), torch.from_numpy(found["length"].copy()))
 
     def _fill(
-        self, keys: Keys, items: Iterable[Item], encode: Callable[[list[Item]], Encoded], task: str, size: int
+        self,
+        keys: Keys,
+        pending: NDArray[np.bool_],
+        items: Iterable[Item],
+        encode: Callable[[list[Item]], Encoded],
+        task: str,
+        size: int,
     ) -> None:
-        end = self._cut_unnamed_tails()
-        pending = self.pending(keys)
+        with locked(self.folder):
+            self._cut_tails(self._index())
         # Windows are cut from all the items, not the pending ones, so that a resumed run forms
         # the same batches as an unbroken one, and so gives the same bits.
         entries = zip(keys, pending, items, strict=True)
@@ -85,28 +104,36 @@ class FeatureStore:
             while window := list(islice(entries, size)):
                 if new := [(key, item) for key, is_pending, item in window if is_pending]:
                     for positions, rows in encode([item for _, item in new]):
-                        end = self._append([new[position][0] for position in positions], rows, end)
+                        self._append([new[position][0] for position in positions], rows)
                         bar.update(len(positions))
 
-    def _append(self, keys: Sequence[bytes], rows: Sequence[Tensor], first_row: int) -> int:
+    def _append(self, keys: Sequence[bytes], rows: Sequence[Tensor]) -> None:
         records = np.empty(len(keys), _RECORD)
         records["key"] = keys
         records["length"] = [len(item) for item in rows]
-        records["start"] = first_row + records["length"].cumsum() - records["length"]
         content = torch.cat(list(rows)).to("cpu", self.dtype).contiguous().view(torch.uint8).numpy()
-        with writing(self.folder):
+        with locked(self.folder), writing(self.folder):
+            count = (self.folder / "index").stat().st_size // _RECORD.itemsize
+            last = np.fromfile(
+                self.folder / "index", _RECORD, min(1, count), offset=max(0, count - 1) * _RECORD.itemsize
+            )
+            self._cut_tails(last, count)
+            records["start"] = _rows_named(last) + records["length"].cumsum() - records["length"]
             _append_durably(self.folder / "values", content)
             _append_durably(self.folder / "index", records)
-        return _rows_named(records)
 
-    def _cut_unnamed_tails(self) -> int:
-        index = self._index()
+    def _cut_tails(self, last: NDArray[np.void], count: int | None = None) -> None:
+        """Keep `count` records, which end with `last`, and their rows."""
+        sizes = {
+            "index": last.nbytes if count is None else count * _RECORD.itemsize,
+            "values": _rows_named(last) * self._row_bytes,
+        }
         with writing(self.folder):
             self.folder.mkdir(exist_ok=True)
-            for name, size in (("index", index.nbytes), ("values", _rows_named(index) * self._row_bytes)):
+            for name, size in sizes.items():
                 with (self.folder / name).open("ab") as file:
-                    file.truncate(size)
-        return _rows_named(index)
+                    if file.tell() != size:
+                        file.truncate(size)
 
     def _index(self) -> NDArray[np.void]:
         """The whole records whose rows are all there, even if someone has cut `values` short."""

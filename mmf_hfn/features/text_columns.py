@@ -40,8 +40,8 @@ class ResidentStateColumn(_TextColumn):
 
     def __init__(self, states: Ragged, max_length: int, device: torch.device) -> None:
         stored, rows = states.values(), states.rows()
-        self._values = torch.empty(len(rows), stored.size(1), dtype=stored.dtype, device=device)
-        for part, wanted in zip(self._values.split(_ROWS_PER_COPY), rows.split(_ROWS_PER_COPY), strict=True):
+        self._values_for_finish = torch.empty(len(rows), stored.size(1), dtype=stored.dtype, device=device)
+        for part, wanted in zip(self._values_for_finish.split(_ROWS_PER_COPY), rows.split(_ROWS_PER_COPY), strict=True):
             part.copy_(stored.index_select(0, wanted))
         super().__init__(replace(states, starts=states.lengths.cumsum(0) - states.lengths), max_length)
 
@@ -50,13 +50,13 @@ class ResidentStateColumn(_TextColumn):
         return {"text_rows": rows, "input_mask": mask}
 
     def finish(self, batch: Batch) -> Batch:
-        return {"text_states": take_rows(self._values, batch["text_rows"], batch["input_mask"])}
+        return {"text_states": take_rows(self._values_for_finish, batch["text_rows"], batch["input_mask"])}
 
 
 class UnstoredStateColumn(TokenColumn):
     def __init__(self, tokens: TokenColumn, encode: Callable[[Batch], Tensor]) -> None:
         super().__init__(tokens.texts, tokens.max_length)
-        self._encode = encode
+        self._encode_for_finish = encode
 
     def finish(self, batch: Batch) -> Batch:
-        return {"text_states": self._encode(batch)}
+        return {"text_states": self._encode_for_finish(batch)}

@@ -1,5 +1,6 @@
 """Any Hugging Face text encoder with its tokenizer, or word vectors in their place."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,8 +15,8 @@ from mmf_hfn.errors import UserError
 from mmf_hfn.features.encoder_folder import DESCRIPTION, EncoderFolder
 from mmf_hfn.features.token_encoder import TokenEncoder
 from mmf_hfn.features.word_vectors import WordVectors, word_vector_encoder
-from mmf_hfn.files import digest_files
 from mmf_hfn.nn.masking import masked_mean
+from mmf_hfn.utils.files import digest_files
 
 SUMMARIES = ("cls", "mean")
 _CHARACTERS_PER_TOKEN = 8  # English has about 4.5
@@ -170,6 +171,7 @@ def _whole(text: str) -> str:
 def _load_transformer(name: str, **options: Any) -> Any:
     from transformers import MODEL_FOR_TEXT_ENCODING_MAPPING, AutoConfig, AutoModel, AutoModelForTextEncoding
 
+    os.environ.setdefault("USE_HUB_KERNELS", "0")  # on a GPU, transformers would download and run compiled code
     with _quiet():
         config = AutoConfig.from_pretrained(name, **options)
         loader = AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel

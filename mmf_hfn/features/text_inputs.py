@@ -1,8 +1,7 @@
 """A post's text as tokens, or as the states that a frozen encoder gives for them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import compress, islice
 
 import numpy as np
@@ -16,9 +15,9 @@ from mmf_hfn.features.ragged import Ragged, usual_length
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.text_columns import ResidentStateColumn, StateColumn, TokenColumn, UnstoredStateColumn
 from mmf_hfn.features.text_encoder import TextEncoder
-from mmf_hfn.files import content_key
 from mmf_hfn.nn.packing import ARITHMETIC_VERSION, frozen_for_speed
-from mmf_hfn.progress import log
+from mmf_hfn.utils.files import content_key
+from mmf_hfn.utils.progress import log
 
 _TOKENS_PER_BATCH, _TOKENS_PER_GPU_BATCH = 2048, 65536
 _SHORTEST_MAX_LENGTH = 3  # two special tokens and a word
@@ -43,8 +42,10 @@ class Tokens(Input):
     def keyed_column(self, split: Split) -> tuple[Keys, TokenColumn]:
         keys = np.fromiter((content_key(post.content) for post in split), KEY)
         recipe = (self.encoder.tokenizer_digest, self.max_length)
-        store = FeatureStore(self.workspace.cache, "tokens", recipe, 2, torch.int32)
-        return keys, TokenColumn(store.fetch(keys, split, self._tokenize, f"Tokenizing {split.name}"), self.max_length)
+        store = FeatureStore(self.workspace, "tokens", recipe, 2, torch.int32)
+        return keys, TokenColumn(
+            store.fetch(keys, lambda: split, self._tokenize, f"Tokenizing {split.name}"), self.max_length
+        )
 
     def count_cut(self, split: Split) -> int:
         """How many texts are longer than `max_length`."""
@@ -71,6 +72,24 @@ class Tokens(Input):
     def encode(self, posts: Sequence[Post]) -> Batch:
         return self.direct_column(posts).gather(torch.arange(len(posts)))
 
+    def adopt(self, batch: Batch) -> Batch:
+        """Also from the fields of a processor such as `bert_tokenizer`, whose mask is of integers."""
+        if "input_ids" not in batch:
+            return super().adopt(batch)
+        ids, mask = batch["input_ids"], batch["input_mask" if "input_mask" in batch else "attention_mask"]
+        if mask.dtype == torch.bool and "segment_ids" in batch:
+            return {}
+        self._check_tokenizer(batch)
+        length = usual_length(int(mask.sum(dim=1).max()), mask.size(1))
+        fields = {"input_ids": ids, "input_mask": mask.bool(), "segment_ids": batch.get("segment_ids", 0 * ids)}
+        return {name: values[:, :length] for name, values in fields.items()}
+
+    def _check_tokenizer(self, batch: Batch) -> None:
+        spelt = batch.get("tokens", batch.get("text"))
+        tokens = spelt[0] if isinstance(spelt, list) and isinstance(spelt[0], list) else []
+        if tokens != self.encoder.tokenizer.convert_ids_to_tokens(batch["input_ids"][0, : len(tokens)].tolist()):
+            raise UserError("The dataset's tokenizer is not the text_encoder's. Name the same model for both.")
+
     def _tokenize(self, posts: list[Post]) -> Encoded:
         yield range(len(posts)), self.encoder.tokenize(posts, self.max_length)
 
@@ -85,19 +104,20 @@ class TextStates(Input):
     tokens: Tokens
     dtype: torch.dtype
     stored: bool = True
+    _loaded: dict[torch.device, nn.Module] = field(default_factory=dict, init=False)
 
     def column(self, split: Split) -> Column:
         keys, tokens = self.tokens.keyed_column(split)
         encoder = self.tokens.encoder
         recipe = (encoder.digest, self.tokens.max_length, ARITHMETIC_VERSION)
-        store = FeatureStore(self.tokens.workspace.cache, "text", recipe, encoder.width, self.dtype)
+        store = FeatureStore(self.tokens.workspace, "text", recipe, encoder.width, self.dtype)
         if not self.stored:
             return UnstoredStateColumn(tokens, self.states)
         if not store.has_room_for(int(tokens.lengths.numpy()[store.pending(keys)].sum())):
             log.warning("The cache's disk has no room for the %s texts' states: encoding each batch anew.", split.name)
             return UnstoredStateColumn(tokens, self.states)
         task = f"Encoding {split.name} texts"
-        states = store.fetch(keys, range(len(keys)), lambda posts: self._by_length(tokens, posts), task)
+        states = store.fetch(keys, lambda: range(len(keys)), lambda posts: self._by_length(tokens, posts), task)
         device = self.tokens.workspace.device
         if int(states.lengths.sum()) * encoder.width * self.dtype.itemsize < spare_bytes(device):
             return ResidentStateColumn(states, self.tokens.max_length, device)
@@ -113,10 +133,21 @@ class TextStates(Input):
     def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
         return self.tokens.left_out(posts, batch)
 
+    def adopt(self, batch: Batch) -> Batch:
+        if "text_states" in batch:
+            return {}
+        if "input_ids" not in batch:
+            return super().adopt(batch)
+        tokens = self.tokens.adopt(batch)
+        return tokens | {"text_states": self.states({**batch, **tokens})}
+
+    def release(self) -> None:
+        self._loaded.clear()
+
     @torch.no_grad()
     def states(self, tokens: Batch) -> Tensor:
         device = self.tokens.workspace.device
-        return self._module(*(tokens[field].to(device) for field in ("input_ids", "input_mask", "segment_ids")))
+        return self._module(*(tokens[name].to(device) for name in ("input_ids", "input_mask", "segment_ids")))
 
     def _by_length(self, tokens: TokenColumn, posts: Sequence[int]) -> Encoded:
         """Encode `posts` in batches of like length, which waste little on padding."""
@@ -132,9 +163,11 @@ class TextStates(Input):
             yield order[batch].tolist(), [rows[:n] for rows, n in zip(states, lengths[batch].tolist(), strict=True)]
             start = batch.stop
 
-    @cached_property
+    @property
     def _module(self) -> nn.Module:
-        return frozen_for_speed(self.tokens.encoder.load(), self.dtype, self.tokens.workspace.device)
+        if (device := self.tokens.workspace.device) not in self._loaded:
+            self._loaded = {device: frozen_for_speed(self.tokens.encoder.load(), self.dtype, device)}
+        return self._loaded[device]
 
 
 def spare_bytes(device: torch.device) -> int:

@@ -1,1 +1,1 @@
-"""Finding MMF, and every line that knows an MMF version or mends one."""
+"""Finding MMF, and making both versions import and run on today's libraries. Nothing that MMF documents changes."""

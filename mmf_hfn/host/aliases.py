@@ -48,6 +48,7 @@ class TransformersAdamW(torch.optim.AdamW):
 
 
 def for_mmf_import() -> None:
+    os.environ.setdefault("USE_HUB_KERNELS", "0")  # on a GPU, MMF's BERTs would download and run compiled code
     from transformers import optimization
 
     for old, family in _MOVED_IN_TRANSFORMERS.items():

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from types import CodeType, ModuleType
 
 BUNDLED = os.path.join(os.path.dirname(__file__), "_bundled")
+_SIGNS = {"mmf": os.path.join("common", "registry.py"), "mmf_cli": "hm_convert.py"}
 _WATCHED = (
     "mmf",
     "mmf.utils.env",
@@ -32,7 +33,7 @@ def install() -> None:
         return
     sys.meta_path.insert(0, _Finder())
     for name in _WATCHED:  # where MMF was imported first
-        if name in sys.modules:
+        if name in sys.modules and "mmf.common.registry" in sys.modules:
             from mmf_hfn.host.loading import after_import
 
             after_import(name)
@@ -42,19 +43,30 @@ class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if name not in _WATCHED:
             return None
+        top = name.partition(".")[0]
+        own = _usual_spec(top)
+        if own and own.origin and not os.path.isfile(os.path.join(os.path.dirname(own.origin), _SIGNS[top])):
+            return None  # the user's own module of that name
         spec = PathFinder.find_spec(name, path or [_home()])
         if spec and spec.origin and spec.origin.endswith(".py"):
             spec.loader = _Loader(name, spec.origin)
         return spec
 
 
+def _usual_spec(name: str) -> ModuleSpec | None:
+    """What `import` would find without us, unless that is a bare folder."""
+    specs = [
+        spec for finder in sys.meta_path if not isinstance(finder, _Finder) and (spec := finder.find_spec(name, None))
+    ]
+    return next((spec for spec in specs if spec.origin), None)
+
+
 def _home() -> str:
     """The folder that holds `mmf` and `mmf_cli`. The user's own wins, unless it lacks its YAML."""
-    for finder in sys.meta_path:
-        spec = None if isinstance(finder, _Finder) else finder.find_spec("mmf", None)
-        for package in (spec and spec.submodule_search_locations) or ():
-            if os.path.isfile(os.path.join(package, "configs", "defaults.yaml")):
-                return os.path.dirname(package)
+    spec = _usual_spec("mmf")
+    for package in (spec and spec.submodule_search_locations) or ():
+        if os.path.isfile(os.path.join(package, "configs", "defaults.yaml")):
+            return os.path.dirname(package)
     if not os.path.isdir(BUNDLED):
         raise ModuleNotFoundError("This copy of mmf-hfn has no MMF yet. Install it with `pip install -e .`", name="mmf")
     return BUNDLED
@@ -69,6 +81,6 @@ class _Loader(SourceFileLoader):
         after_import(self.name)
 
     def get_code(self, fullname: str) -> CodeType:
-        """What `python -m mmf_cli.run` executes: the imported command, which has been mended."""
+        """What `python -m mmf_cli.run` executes: the imported command, which knows our parts."""
         command = fullname.rpartition(".")[2]
         return compile(f"from {fullname} import {command}\n{command}()", "<mmf_hfn>", "exec")

@@ -1,31 +1,10 @@
-"""The means by which MMF is mended."""
+"""Small means of changing what one of MMF's modules sees."""
 
 import functools
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import ModuleType
 from typing import Any
-
-Mend = Callable[[], None]
-MENDS: dict[str, tuple[str, Mend]] = {}
-_applied: set[str] = set()
-
-
-def mend(after: str = "mmf") -> Callable[[Mend], Mend]:
-    """Declare a fix for one fault of MMF, to apply once the module `after` has loaded."""
-
-    def declare(function: Mend) -> Mend:
-        MENDS[function.__name__] = (after, function)
-        return function
-
-    return declare
-
-
-def apply_mends(after: str) -> None:
-    skipped = os.environ.get("MMF_HFN_SKIP_MENDS", "").split(",")
-    for name, (module, function) in MENDS.items():
-        if module == after and name not in _applied and name not in skipped and "all" not in skipped:
-            _applied.add(name)
-            function()
 
 
 def wrap(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
@@ -41,6 +20,17 @@ def wrap(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
         setattr(owner, name, wrapped)
 
     return install
+
+
+@contextmanager
+def replaced(module: ModuleType, **names: Any) -> Iterator[None]:
+    """For the length of one call, where MMF names a class or a function that a subclass cannot override."""
+    before = {name: getattr(module, name) for name in names}
+    vars(module).update(names)
+    try:
+        yield
+    finally:
+        vars(module).update(before)
 
 
 class Overlay:

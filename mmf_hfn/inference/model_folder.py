@@ -11,12 +11,12 @@ from torch import nn
 
 from mmf_hfn import __version__
 from mmf_hfn.blueprints import BLUEPRINTS, Blueprint
-from mmf_hfn.corpora.tables.layout import Layout
+from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.encoder_folder import DESCRIPTION
 from mmf_hfn.features.inputs import Workspace
-from mmf_hfn.files import atomic, write_json
 from mmf_hfn.inference.integrity import check_files, file_digests, manifest_digest
+from mmf_hfn.utils.files import atomic, write_json
 
 FORMAT_VERSION = 3
 _MANIFEST = "model.json"
@@ -33,11 +33,7 @@ def save_model(blueprint: Blueprint, network: nn.Module, folder: Path) -> None:
             "format_version": FORMAT_VERSION,
             "written_by": f"mmf-hfn {__version__}",
             "model": blueprint.name,
-            "classes": blueprint.classes,
-            "label_type": blueprint.label_type,
-            "reads_target": blueprint.reads_target,
-            "table_columns": blueprint.layout and blueprint.layout.plain_columns(),
-            "table_options": blueprint.layout and blueprint.layout.remembered_options(),
+            **blueprint.data.for_prediction(),
             "settings": {name: value for name, value in settings.items() if not isinstance(value, Path)},
             "parts": {name: value.name for name, value in settings.items() if isinstance(value, Path)},
             "files": file_digests(draft),
@@ -59,10 +55,7 @@ def load_model(folder: Path, device: torch.device, precision: str | None = None)
         settings = manifest["settings"] | {name: _part(folder, part) for name, part in manifest["parts"].items()}
         settings |= {"precision": precision} if precision else {}
         blueprint_class = BLUEPRINTS[one_of("model", manifest["model"], BLUEPRINTS)]
-        blueprint = blueprint_class(settings, manifest["classes"], Workspace(folder, device))
-        if manifest["table_columns"]:
-            blueprint.layout = Layout.of(manifest["table_columns"], **manifest.get("table_options", {}))
-        blueprint.label_type, blueprint.reads_target = manifest.get("label_type", "text"), manifest.get("reads_target")
+        blueprint = blueprint_class(settings, TrainingData.from_json(manifest), Workspace(folder, device))
         with torch.random.fork_rng(devices=[]):
             network = blueprint.network()
         weights = load_file(folder / _WEIGHTS)

@@ -22,9 +22,9 @@ from mmf_hfn.features.inputs import Batch
 from mmf_hfn.inference.model_folder import load_model
 from mmf_hfn.inference.requests import Request, check_photos, read_request
 from mmf_hfn.inference.word_space import WordSpace
-from mmf_hfn.progress import log
 from mmf_hfn.reports.page import Explanation
 from mmf_hfn.reports.predictions import likeliest
+from mmf_hfn.utils.progress import log
 
 EXPLAINED_BY_DEFAULT = 200
 _CHARACTERS_PER_BATCH = 2_000_000
@@ -49,9 +49,9 @@ class Predictor:
         self.folder = folder
         self._network: Any
         self._blueprint, self._network = load_model(folder, device, precision)
-        self.layout = self._blueprint.layout
+        self.layout = self._blueprint.data.layout
         self.class_names = self._blueprint.classes
-        self.classes = typed_labels(self.class_names, self._blueprint.label_type)
+        self.classes = typed_labels(self.class_names, self._blueprint.data.label_type)
         self.summary: Summary | None = None
 
     def predict(self, source: Any = None, images: Any = None, **options: Any) -> Any:
@@ -121,7 +121,9 @@ class Predictor:
     def _batches(self, request: Request) -> Iterator[tuple[Sequence[Post], Batch, NDArray[np.bool_]]]:
         """Each batch, with its posts and which of them are empty. The request's summary is kept up."""
         blueprint, summary, rows, photos, example = self._blueprint, request.summary, 0, 0, None
-        reads_images = "images" in blueprint.inputs and (not blueprint.layout or "images" in blueprint.layout.columns)
+        reads_images = "images" in blueprint.inputs and (
+            not blueprint.data.layout or "images" in blueprint.data.layout.columns
+        )
         for posts in _chunks(request.posts, blueprint.posts_per_prediction):
             if not reads_images and (unread := sum(len(post.images) for post in posts)):
                 summary.counts["photos not read, as the model was trained on none"] += unread
@@ -133,7 +135,7 @@ class Predictor:
                 photos += len(batch["usable_images"])
                 example = example or next(iter(batch["masked_images"].items()), None)
             summary.counts["empty rows, with no label"] += int(empty.sum())
-            if blueprint.reads_target:
+            if blueprint.data.reads_target:
                 summary.counts["rows with no target"] += sum(not post.target for post in posts)
             summary.counts.update(blueprint.left_out(posts, batch))
             rows += len(posts)

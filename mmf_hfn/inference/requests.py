@@ -15,7 +15,7 @@ from mmf_hfn.corpora.tables.labels import Classes
 from mmf_hfn.corpora.tables.layout import Layout
 from mmf_hfn.corpora.tables.table import Table
 from mmf_hfn.errors import UserError
-from mmf_hfn.progress import progress_bar
+from mmf_hfn.utils.progress import progress_bar
 
 _ENOUGH_FOR_MOST, _ENOUGH_FOR_ALL = 20, 3
 
@@ -61,7 +61,7 @@ def read_request(
     if isinstance(found, Table):
         _check_targets(blueprint, "target" in found.places)
         return _of_table(found, Classes(blueprint.classes), single)
-    posts = [found] if isinstance(found, Post) else list(found) if blueprint.reads_target else found
+    posts = [found] if isinstance(found, Post) else list(found) if blueprint.data.reads_target else found
     if isinstance(posts, list) and posts:
         _check_targets(blueprint, any(post.target for post in posts))
     return Request(posts, len(posts) if isinstance(posts, Sized) else None, Summary("the posts"), single)
@@ -81,9 +81,9 @@ def _layout(blueprint: Blueprint, given: Mapping[str, Any], labelled: bool, **op
         "text": "text",
         "images": "images",
         "label": "label",
-        "target": "target" if blueprint.reads_target else None,
+        "target": "target" if blueprint.data.reads_target else None,
     }
-    trained_on = blueprint.layout or Layout.of(usual)
+    trained_on = blueprint.data.layout or Layout.of(usual)
     reads_images = "images" in blueprint.inputs and "images" in trained_on.columns
     if given.get("images") and not reads_images:
         raise UserError("This model was trained without images, so it cannot use them.")
@@ -92,9 +92,9 @@ def _layout(blueprint: Blueprint, given: Mapping[str, Any], labelled: bool, **op
 
 
 def _check_targets(blueprint: Blueprint, given: bool) -> None:
-    if blueprint.reads_target and not given:
+    if blueprint.data.reads_target and not given:
         raise UserError("This model reads a text with its target. Name the column with --target, or pass target=...")
-    if blueprint.reads_target is False and given:
+    if blueprint.data.reads_target is False and given:
         raise UserError("This model was trained without targets, so it cannot use them.")
 
 

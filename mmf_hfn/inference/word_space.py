@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.words.scanner import tokenize
 from mmf_hfn.features.words.vocabulary import Vocabulary
-from mmf_hfn.files import atomic
 from mmf_hfn.nn.cbow.costs import class_logits
 from mmf_hfn.nn.cbow.model import CbowLr
-from mmf_hfn.progress import progress_bar
+from mmf_hfn.utils.files import atomic
+from mmf_hfn.utils.progress import progress_bar
 
 
 class WordSpace:

@@ -1,12 +1,13 @@
 """What MMF's own `accuracy` and `macro_f1` leave out."""
 
+import torch
 from mmf.common.registry import registry
 from mmf.modules.metrics import BaseMetric
 from torch import Tensor
 
 from mmf_hfn.features.inputs import Batch
 from mmf_hfn.nn.hfn import CLASSIFIERS
-from mmf_hfn.scores import Confusion
+from mmf_hfn.utils.scores import Confusion
 
 
 @registry.register_metric("weighted_f1")
@@ -16,9 +17,11 @@ class WeightedF1(BaseMetric):
     def __init__(self) -> None:
         super().__init__("weighted_f1")
 
-    def calculate(self, sample_list: Batch, model_output: Batch) -> float:
-        scores = model_output["scores"].cpu()
-        return Confusion.of(sample_list["targets"].cpu().numpy(), scores.argmax(-1).numpy(), scores.size(1)).weighted_f1
+    def calculate(self, sample_list: Batch, model_output: Batch) -> Tensor:
+        """On the scores' device: across processes, MMF stacks all the metrics."""
+        scores = model_output["scores"]
+        confusion = Confusion.of(sample_list["targets"].cpu().numpy(), scores.argmax(-1).cpu().numpy(), scores.size(1))
+        return torch.tensor(confusion.weighted_f1, device=scores.device)
 
 
 class _ClassifierAccuracy(BaseMetric):

@@ -6,8 +6,9 @@ from typing import Any
 from omegaconf import DictConfig
 
 from mmf_hfn.features.text_encoder import TextEncoder
-from mmf_hfn.models.base import SentimentModel, part_of_checkpoint
+from mmf_hfn.models.base import SentimentModel
 from mmf_hfn.models.stage_one import fine_tuned_encoder
+from mmf_hfn.runs.checkpoint_file import part_of_checkpoint
 
 
 class MultimodalModel(SentimentModel):

@@ -33,7 +33,8 @@ def frozen_for_speed(network: nn.Module, dtype: torch.dtype, device: torch.devic
 
 def _pack(network: nn.Module, dtype: torch.dtype, device: torch.device) -> None:
     native_bfloat16 = device.type == "cpu" and dtype == compute_dtype("auto", device) == torch.bfloat16
-    if not (native_bfloat16 and torch.backends.mkldnn.is_available()):
+    has_calls = all(hasattr(torch.ops.mkldnn, name) for name in ("_reorder_linear_weight", "_linear_pointwise"))
+    if not (native_bfloat16 and torch.backends.mkldnn.is_available() and has_calls):
         network.to(device, dtype)
         return
     activations = dict(filter(None, map(_take_activation, list(network.modules()))))

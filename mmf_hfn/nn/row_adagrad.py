@@ -36,7 +36,7 @@ class RowAdagrad(torch.optim.Optimizer):
 
 
 def _update(weight: Tensor, gradient: Tensor, squares: Tensor, lr: float, eps: float) -> None:
-    if gradient.is_sparse and weight.is_cpu:
+    if gradient.is_sparse and weight.is_cpu and hasattr(gradient, "_indices"):
         rows, values = gradient._indices()[0].numpy(), gradient._values().contiguous().numpy()
         if not (rows[1:] > rows[:-1]).all():
             rows, values = _coalesced(rows, values, len(weight))

@@ -7,8 +7,8 @@ import numpy as np
 
 from mmf_hfn.errors import UserError
 from mmf_hfn.reports.predictions import Predicted
-from mmf_hfn.scores import Confusion
-from mmf_hfn.text_table import figure, text_table
+from mmf_hfn.utils.scores import Confusion
+from mmf_hfn.utils.text_table import figure, text_table
 
 CALIBRATION_BINS = 15
 

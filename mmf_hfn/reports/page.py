@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mmf_hfn.corpora.post import Features
 from mmf_hfn.features.photos import Photo, UnusableImage, open_photo
-from mmf_hfn.files import atomic
+from mmf_hfn.utils.files import atomic
 
 _THUMBNAIL = 240
 

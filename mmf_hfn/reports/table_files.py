@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from mmf_hfn.errors import UserError, one_of
-from mmf_hfn.files import atomic
-from mmf_hfn.progress import log
+from mmf_hfn.utils.files import atomic
+from mmf_hfn.utils.progress import log
 
 Batches = Iterable[Sequence[Sequence[Any]]]
 _XLSX_ROWS, _XLSX_CHARACTERS = 1_048_576, 32_767

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
 from mmf_hfn.errors import UserError, one_of
-from mmf_hfn.files import atomic
+from mmf_hfn.utils.files import atomic
 
 _FREQUENT, _POLAR = 300, 200
 _POOL = 3000

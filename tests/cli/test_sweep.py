@@ -9,7 +9,7 @@ from PIL import Image
 from scipy import stats
 
 from mmf_hfn.errors import UserError
-from mmf_hfn.sweeps.plan import Sweep
+from mmf_hfn.runs.sweeps.plan import Sweep
 from tests.support.command import SCRIPTS, SMALL_DEMO
 
 DEMO = "projects/hfn/configs/demo.yaml"

@@ -6,8 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mmf_hfn.features.inputs import Workspace
 from mmf_hfn.features.store import KEY, FeatureStore
-from mmf_hfn.files import content_key
+from mmf_hfn.utils.files import content_key
 
 
 class Encoder:
@@ -24,15 +25,25 @@ class Encoder:
             yield [position], [torch.full((item % 4, 3), float(item))]
 
 
-def fetch(cache, items, encoder, recipe="a"):
+def fetch(cache, items, encoder, recipe="a", share=(0, 1)):
     keys = np.array([content_key(b"%d" % item) for item in items], KEY)
-    return FeatureStore(cache, "test", recipe, 3, torch.bfloat16).fetch(keys, items, encoder, "Encoding")
+    return FeatureStore(Workspace(cache, torch.device("cpu"), share), "test", recipe, 3, torch.bfloat16).fetch(
+        keys, lambda: items, encoder, "Encoding"
+    )
 
 
 def assert_holds(ragged, items):
     values, mask = ragged.padded()
     assert mask.sum(dim=1).tolist() == [item % 4 for item in items]
     assert values[mask][:, 0].tolist() == [item for item in items for _ in range(item % 4)]
+
+
+def test_a_process_starts_on_its_own_share_and_takes_over_what_is_left(tmp_path):
+    items, second, first = [*range(10)], Encoder(fail_at=0), Encoder()
+    with pytest.raises(KeyboardInterrupt):
+        fetch(tmp_path, items, second, share=(1, 2))
+    assert_holds(fetch(tmp_path, items, first, share=(0, 2)), items)
+    assert (first.seen, second.seen) == (items[:5], items[5:])
 
 
 @given(requests=st.lists(st.lists(st.integers(0, 30), min_size=1, max_size=12), min_size=1, max_size=3))
@@ -70,8 +81,8 @@ def test_a_store_that_lost_its_values_is_not_trusted(tmp_path):
 
 def test_pickling_does_not_copy_the_map(tmp_path):
     keys = np.array([content_key(b"")], KEY)
-    store = FeatureStore(tmp_path, "test", "", 1000, torch.float32)
-    ragged = store.fetch(keys, [0], lambda items: [([0], [torch.ones(1000, 1000)])], "")
+    store = FeatureStore(Workspace(tmp_path, torch.device("cpu")), "test", "", 1000, torch.float32)
+    ragged = store.fetch(keys, lambda: [0], lambda items: [([0], [torch.ones(1000, 1000)])], "")
     ragged.padded()
     pickled = pickle.dumps(ragged)
     assert len(pickled) < 5000

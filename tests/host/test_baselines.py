@@ -4,7 +4,7 @@ import pytest
 import torch
 from transformers import AutoModel
 
-from mmf_hfn.host.baselines import READS
+from mmf_hfn.datasets.mmf_baselines import READS
 from tests.support.command import SMALL_DEMO, TINY_BERT
 
 
@@ -12,7 +12,6 @@ def options(model):
     return [f"config=projects/hfn/configs/{model}/demo.yaml", *SMALL_DEMO]
 
 
-@pytest.mark.mend("baselines_load_under_transformers_5")
 @pytest.mark.parametrize("model", [model for model, reads in READS.items() if "text" in reads])
 def test_every_pretrained_weight_is_really_loaded(model, run):
     weights = (
@@ -22,7 +21,6 @@ def test_every_pretrained_weight_is_really_loaded(model, run):
         assert any(key.endswith(name) and torch.equal(weight, pretrained) for key, weight in weights.items()), name
 
 
-@pytest.mark.mend("baselines_take_any_batch_and_device")
 @pytest.mark.parametrize("model", READS)
 def test_scores_do_not_depend_on_batch_mates(model, run):
     run(options(model)).succeeded()

@@ -29,7 +29,6 @@ def test_testing_uses_the_best_checkpoint_and_leaves_the_run_as_it_was(run, copy
     assert contents(done.folder) == before
 
 
-@pytest.mark.mend("checkpoints_load_strictly")
 def test_a_checkpoint_of_anything_else_is_refused(run, finished, tmp_path):
     named = ["run_type=test", f"checkpoint.resume_file={finished.folder / 'best.ckpt'}"]
     run([*TEXT_ONLY, *named]).refused("another model: hfn")
@@ -89,14 +88,12 @@ def test_two_runs_cannot_use_one_folder(run, tmp_path):
     second.refused("Another run is using")
 
 
-@pytest.mark.mend("checkpoints_are_atomic")
 def test_only_the_best_and_the_latest_are_kept_unless_asked(run, finished):
     assert sorted(file.name for file in finished.folder.rglob("*.[cp][kt][ph]*")) == ["best.ckpt", "current.ckpt"]
     done = run([*TOY, "checkpoint.max_to_keep=2"]).succeeded()
     assert {file.name for file in (done.folder / "models").iterdir()} == {"model_8.ckpt", "model_12.ckpt"}
 
 
-@pytest.mark.mend("batches_follow_the_seed", "each_step_has_its_own_seed", "resume_the_learning_rate")
 @pytest.mark.parametrize("first_part", ["training.max_epochs=3", "training={max_epochs: null, max_updates: 7}"])
 def test_a_run_that_is_extended_equals_an_unbroken_one(run, first_part):
     options = [*QUICK, "training={lr_scheduler: true, lr_steps: [4, 18], lr_ratio: 0.5, max_epochs: 6}"]
@@ -108,9 +105,8 @@ def test_a_run_that_is_extended_equals_an_unbroken_one(run, first_part):
     assert_same_weights(resumed.checkpoint()["model"], unbroken.checkpoint()["model"])
 
 
-@pytest.mark.mend("resume_the_selection")
 def test_a_resumed_run_keeps_its_patience(run):
-    options = [*TOY, "evaluation.metrics=[constant]", "training.max_updates=100"]
+    options = [*TOY, "evaluation.metrics=[constant]", "training.max_updates=100", "optimizer.params.lr=0"]
     options.append("training.early_stop={enabled: true, patience: 14, criteria: constant}")
     run([*options, "training.max_updates=8"]).succeeded()
     training = run([*options, "checkpoint.resume=true"]).succeeded().results["training"]

@@ -1,11 +1,10 @@
 import pytest
 import yaml
 
-from mmf_hfn.host.run.overrides import parse_value, split_options
+from mmf_hfn.runs.overrides import parse_value, split_options
 from tests.support.command import QUICK, SMALL_DEMO, TOY
 
 
-@pytest.mark.mend("overrides_are_yaml")
 def test_overrides_mean_what_they_say(run):
     options = [
         "training.tensorboard=true",
@@ -39,7 +38,6 @@ def test_values_and_mmfs_older_spellings():
     assert parse_value("k", "007", current="./save") == "007"
 
 
-@pytest.mark.mend("prepare_before_running", "errors_are_plain")
 @pytest.mark.parametrize(
     ("option", "message"),
     [
@@ -76,7 +74,6 @@ def test_a_wrong_setting_stops_the_run_with_one_plain_message(run, option, messa
     assert not list(done.folder.glob("*.ckpt"))
 
 
-@pytest.mark.mend("find_shipped_configs", "config_alone_is_enough")
 def test_a_users_config_can_include_a_shipped_one_from_any_folder(run, tmp_path):
     own = {"includes": ["projects/hfn/configs/demo.yaml"], "model_config": {"hfn": {"text_training": "frozen"}}}
     (tmp_path / "own.yaml").write_text(yaml.dump(own))
@@ -92,7 +89,6 @@ def test_the_saved_config_repeats_the_run_and_stays_open_to_change(run, finished
     assert changed.checkpoint()["config"]["model_config"]["hfn"]["losses"][1]["params"] == {"weight": 0}
 
 
-@pytest.mark.mend("metrics_get_their_params")
 def test_a_metric_gets_its_params(run):
     done = run([*TOY, "evaluation.metrics=[{type: constant, params: {value: 0.25}}]"]).succeeded()
     assert done.results["test"]["constant"] == 0.25

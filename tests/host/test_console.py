@@ -6,12 +6,9 @@ import sys
 import termios
 from contextlib import suppress
 
-import pytest
-
 from tests.support.command import QUICK, SCRIPTS, TOY
 
 
-@pytest.mark.mend("leave_results_and_model")
 def test_results_hold_the_scores_and_what_is_needed_to_trust_them(finished):
     results = finished.results
     scores = {"accuracy", "macro_f1", "weighted_f1", "count", "fusion_accuracy", "text_accuracy", "image_accuracy"}
@@ -24,7 +21,6 @@ def test_results_hold_the_scores_and_what_is_needed_to_trust_them(finished):
     )
 
 
-@pytest.mark.mend("keep_the_log_off_the_console")
 def test_a_run_prints_little_and_logs_everything(run, finished):
     assert len(finished.output.splitlines()) < 25
     assert "warning" not in finished.output.lower()
@@ -36,7 +32,6 @@ def test_a_run_prints_little_and_logs_everything(run, finished):
     assert "The toy model has a warning" in own
 
 
-@pytest.mark.mend("show_progress")
 def test_a_terminal_shows_the_time_left(tmp_path):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 120))
@@ -62,7 +57,6 @@ def test_tensorboard_on_request(run):
     ]
 
 
-@pytest.mark.mend("predict_takes_options")
 def test_predict_can_be_called_from_python(copy_of_finished, tmp_path):
     options = [*QUICK, "env.save_dir=run"]
     program = f"import mmf_hfn; from mmf_cli.predict import predict; predict({options!r})"

@@ -78,6 +78,13 @@ def test_a_users_mmf_wins_unless_it_lacks_its_yaml(tmp_path):
     assert str(own) not in python(sys.executable, WHICH_MMF, tmp_path, str(own))
 
 
+@pytest.mark.parametrize("file", ["mmf.py", "mmf/__init__.py"])
+def test_a_users_own_module_called_mmf_is_not_hidden(tmp_path, file):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text("MINE = 7")
+    assert python(sys.executable, "import mmf; print(mmf.MINE)", tmp_path) == "7\n"
+
+
 def test_importing_the_package_is_cheap(tmp_path):
     loaded = python(sys.executable, "import sys, mmf_hfn; print(*sys.modules)", tmp_path).split()
     assert not {"torch", "numpy", "mmf", "omegaconf"} & set(loaded)

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from mmf_hfn.errors import UserError
-from mmf_hfn.host.run.loss_watch import LossWatch
+from mmf_hfn.trainer.loss_watch import LossWatch
 
 
 def test_losses_are_read_in_groups_and_the_first_bad_update_is_named():

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tests.support.command import CBOW_DA, QUICK, SCRIPTS, TOY, TWO_STAGES, assert_same_weights, run_script
+from tests.support.command import CBOW_DA, LOOPBACK, QUICK, SCRIPTS, TOY, TWO_STAGES, assert_same_weights, run_script
 
 # SGD, because Adam magnifies the rounding of a gradient that is nearly zero. 65 posts leave a last
 # batch of one, which one process has no share of.
@@ -13,7 +13,6 @@ EXACT = [
     "optimizer={type: SGD, params: {lr: 0.02}}",
     "dataset_config.hfn_demo.train_posts=65",
 ]
-LOOPBACK = {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]}
 
 
 def torchrun(program):
@@ -23,7 +22,6 @@ def torchrun(program):
     return [SCRIPTS / "torchrun", "--nproc-per-node=2", *addresses, "--no-python", SCRIPTS / program]
 
 
-@pytest.mark.mend("start_processes_on_any_device", "train_across_processes")
 def test_two_processes_under_torchrun_train_as_one_and_build_caches_once(run, tmp_path, cold_cache):
     two = run_script([*torchrun("mmf_run"), *TWO_STAGES, *EXACT], tmp_path, "two", cold_cache | LOOPBACK).succeeded()
     assert two.output.count("Stage 1 of 2: fine-tuning") == 1
@@ -36,17 +34,17 @@ def test_two_processes_under_torchrun_train_as_one_and_build_caches_once(run, tm
     assert two.results["test"] == pytest.approx(one.results["test"], abs=1e-4)
 
 
-@pytest.mark.mend("predict_each_post_once")
 def test_two_processes_started_by_mmf_predict_81_rows_in_order(copy_of_finished, tmp_path):
     command = [SCRIPTS / "mmf_predict", *QUICK, "distributed.world_size=2"]
     rows = run_script(command, tmp_path, env=LOOPBACK).succeeded().predictions
     assert [row["id"] for row in rows] == [f"test-{number}" for number in range(81)]
 
 
-@pytest.mark.mend("stop_early_in_every_process")
 def test_two_processes_stop_early_together(tmp_path):
     stop = ["evaluation.metrics=[constant]", "training.early_stop={enabled: true, patience: 2, criteria: constant}"]
-    done = run_script([SCRIPTS / "mmf_run", *TOY, *stop, "distributed.world_size=2"], tmp_path, env=LOOPBACK)
+    done = run_script(
+        [SCRIPTS / "mmf_run", *TOY, *stop, "optimizer.params.lr=0", "distributed.world_size=2"], tmp_path, env=LOOPBACK
+    )
     assert done.succeeded().results["training"]["updates"] == 8
 
 

@@ -5,9 +5,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmf_hfn.host.run.batches import TrainingBatches
 from mmf_hfn.host.version import IS_MAIN
-from tests.support.command import QUICK, SCRIPTS, TOY, assert_same_weights, run_script
+from mmf_hfn.trainer.batches import TrainingBatches
+from tests.support.command import PLAIN_TOY, QUICK, SCRIPTS, TOY, assert_same_weights, run_script
 
 only_on_main = pytest.mark.skipif(not IS_MAIN, reason="needs MMF's GitHub main")
 
@@ -17,15 +17,19 @@ def steps(done):
     return int(done.succeeded().checkpoint()["optimizer"]["state"][0]["step"])
 
 
-def test_the_trainer_is_still_mmfs(run, tmp_path):
-    options = [*TOY, "training.lr_scheduler=True", "training.lr_steps=[5]", "training.checkpoint_interval=12"]
-    bare = run_script([SCRIPTS / "mmf_run", *options], tmp_path, "bare", {"MMF_HFN_SKIP_MENDS": "all"})
-    assert not (bare.folder / "results.json").exists()
-    theirs = torch.load(bare.folder / "models/model_12.ckpt", weights_only=False)
-    assert_same_weights(run(options).succeeded().checkpoint()["model"], theirs["model"])
+def test_the_safeguards_add_only_their_order_and_their_seeds_to_mmfs_training(run):
+    """MMF's own trainer, handed the same batches and dropout masks, reaches the same weights. Else it does not."""
+    options = ["training.lr_scheduler=True", "training.lr_steps=[5]", "training.checkpoint_interval=12"]
+    ours = run([*TOY, *options]).succeeded().checkpoint()["model"]
+    same = []
+    for order, seeds in ((True, True), (True, False), (False, True)):
+        replay = [f"dataset_config.toy.replay_order={order}", f"model_config.toy_linear.replay_seeds={seeds}"]
+        stock = run([*PLAIN_TOY, *options, *replay], folder=f"{order}{seeds}").succeeded()
+        theirs = torch.load(stock.folder / "models/model_12.ckpt")["model"]
+        same.append(all(torch.equal(ours[name], theirs[name]) for name in ours))
+    assert same == [True, False, False]
 
 
-@pytest.mark.mend("run_length_is_exact")
 @pytest.mark.parametrize(
     ("options", "updates"),
     [
@@ -47,7 +51,6 @@ def test_max_updates_on_the_command_line_outranks_the_configs_epochs(run):
     assert steps(run([*options, "training.max_updates=63"])) == 63
 
 
-@pytest.mark.mend("every_seed_seeds")
 def test_every_seed_seeds(run, tmp_path):
     first, other = (run([*QUICK, f"training.seed={seed}"], folder=str(seed)) for seed in (0, 1))
     again = run_script([SCRIPTS / "mmf_run", *QUICK, "training.seed=0"], tmp_path)  # forks share a random state
@@ -67,7 +70,6 @@ def test_workers_change_nothing(run, finished):
     assert_same_weights(done.checkpoint()["model"], finished.checkpoint()["model"])
 
 
-@pytest.mark.mend("stop_at_nan")
 @pytest.mark.parametrize("split", ["train", "val", "test"])
 def test_a_nan_loss_stops_the_run(run, split):
     done = run([*TOY, f"model_config.toy_linear.nan_in={split}"]).refused("is NaN at update")
@@ -84,18 +86,15 @@ def test_the_best_checkpoint_is_the_best_and_is_the_one_scored(run, criteria, be
     assert done.results["val"][name] == pytest.approx(best(seen), abs=1e-4)
 
 
-@pytest.mark.mend("last_updates_are_eligible")
 def test_the_last_updates_can_be_the_best(run):
     assert run([*TOY, "training.max_updates=6"]).succeeded().checkpoint("best")["num_updates"] == 6
 
 
-@pytest.mark.mend("no_anomaly_detection", "collect_garbage_quickly")
 def test_training_pays_for_no_debugging_and_no_long_collections(run):
     assert run([*TOY, "evaluation.metrics=[probe_error]"]).succeeded().results["val"]["probe_error"] == 0
 
 
 @only_on_main
-@pytest.mark.mend("last_update_of_an_epoch_is_whole")
 @pytest.mark.parametrize(("posts", "frequency"), [(64, 2), (56, 4)])
 def test_accumulated_batches_make_the_same_update_as_one(run, posts, frequency):
     exact = [*QUICK, "model_config.hfn={dropout: 0, precision: float32}", "optimizer.type=SGD"]
@@ -107,7 +106,6 @@ def test_accumulated_batches_make_the_same_update_as_one(run, posts, frequency):
 
 
 @only_on_main
-@pytest.mark.mend("fp16_without_cuda")
 @pytest.mark.parametrize("text_training", ["frozen", "joint"])
 def test_fp16_scales_the_loss_and_trains(run, text_training):
     options = [*QUICK, f"model_config.hfn.text_training={text_training}", "training.max_epochs=4"]
@@ -146,7 +144,6 @@ def test_grouping_fills_a_batch_with_like_lengths():
     assert all(len({lengths[post] for post in batch}) == 1 for batch in TrainingBatches(64, 8, 0, 0, 1, lengths))
 
 
-@pytest.mark.mend("stop_at_the_time_limit")
 def test_a_time_limit_ends_training_and_the_run_finishes(run):
     training = run([*TOY, "training={max_updates: 3000, evaluation_interval: 3000, time_limit: 0.001}"])
     assert training.succeeded().results["training"]["updates"] == training.checkpoint("best")["num_updates"] < 3000

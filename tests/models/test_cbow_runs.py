@@ -87,10 +87,12 @@ def test_yelp_with_five_classes_and_ready_made_features(run, tmp_path, model):
 def test_the_image_code_reaches_the_classifier(run, tmp_path, images):
     from PIL import Image
 
-    rows = [{"text": f"a photo {n}", "label": ["dark", "light"][n % 2], "images": f"{n % 2}.png"} for n in range(200)]
+    rows = [{"text": f"a photo {n}", "label": ["dark", "light"][n % 2], "images": f"{n}.png"} for n in range(200)]
     (tmp_path / "t.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    for number, colour in enumerate(["black", "white"]):
-        Image.new("RGB", (8, 8), colour).save(tmp_path / f"{number}.png")
+    for number in range(200):
+        Image.new("RGB", (8, 8), (number % 2 * 240 + number // 14,) * 2 + (number % 2 * 240 + number % 14,)).save(
+            tmp_path / f"{number}.png"
+        )
     options = [
         "dataset_config.posts={table: t.jsonl, images: images}",
         f"model_config.cbow_da_lr.image_encoder={images}",
@@ -118,7 +120,7 @@ def test_a_sanders_style_file_with_unlabelled_rows(run, tmp_path):
 
 @pytest.mark.parametrize(
     ("setting", "message"),
-    [("window=4", "odd number"), ("sentiment_weight=2", "from 0 to 1"), ("min_count=999", "Lower min_count")],
+    [("window=4", "odd number"), ("sentiment_weight=2", "from 0 to 1")],
 )
 def test_a_wrong_setting_is_named(run, setting, message):
     run([*CBOW, f"model_config.cbow_lr.{setting}"]).refused(message)

@@ -1,15 +1,19 @@
-"""Every shipped config runs, and every shipped sweep names configs and settings that exist."""
+"""Every shipped config and sweep is valid, and a config of each kind trains."""
 
 import json
+import re
+from argparse import Namespace
 
 import pytest
-from omegaconf import OmegaConf
+from mmf.utils.env import setup_imports
 
 import mmf_hfn
 from mmf_hfn.corpora.cmu.corpus import Mosi
-from mmf_hfn.host.baselines import READS
-from mmf_hfn.host.run.shipped import shipped_configs
-from mmf_hfn.sweeps.plan import Sweep
+from mmf_hfn.datasets.mmf_baselines import READS
+from mmf_hfn.launch.checks import check_numbers, check_parts, complete_selection
+from mmf_hfn.launch.configuration import RunConfiguration, RunNames
+from mmf_hfn.runs.shipped import PREFIX, shipped_configs
+from mmf_hfn.runs.sweeps.plan import Sweep
 from tests.support import command, corpora
 from tests.support.command import RESNET, ROOT, TINY_BERT
 
@@ -40,7 +44,7 @@ def data(tmp_path_factory):
 
 def small(file, data):
     """Overrides that keep the config's own choices, but with small encoders and few updates."""
-    config = OmegaConf.load(ROOT / file)
+    config = configured([f"config={file}"])
     model, ready_made = config.model, config.datasets in ("yelp", "mosi", "mosei")
     settings = {} if ready_made or model in ("text_classifier", "cbow_lr", "cbow_da_lr") else {"image_encoder": RESNET}
     reads_glove = model in ("tfn", "bigru", "han", "vistanet") and config.datasets in ("yelp", "mvsa")
@@ -61,24 +65,49 @@ def small(file, data):
     ]
 
 
+def configured(options):
+    setup_imports()
+    config = RunConfiguration(Namespace(opts=list(options), config_override=None), RunNames.read(options)).get_config()
+    for check in (check_numbers, check_parts, complete_selection):
+        check(config)
+    return config
+
+
 @pytest.mark.parametrize("file", shipped_configs())
-def test_a_shipped_config_trains_and_scores(file, data, run):
-    results = run([f"config={file}", *small(file, data)]).succeeded().results
-    assert results["training"]["updates"] == 2
-    assert 0 <= results["val"]["accuracy"] <= 1
-    assert ("acc2_without_zeros" in results["val"]) == (results["dataset"] in ("mosi", "mosei"))
+def test_a_shipped_config_is_valid_and_is_what_its_path_says(file):
+    config = configured([f"config={file}"])
+    model, _, name = file.removeprefix(PREFIX).removesuffix(".yaml").rpartition("/")
+    assert (config.model, config.training.trainer) == (model or "hfn", "safeguarded")
+    assert name.startswith(config.datasets.removeprefix("hfn_"))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("mvsa_best", "posts_fast", "twitter17", "mosei", "text_classifier/twitter15", "late_fusion/yelp"),
+        *("han/yelp", "tfn/mosi", "vistanet/mvsa", "cbow_lr/semeval2013", "cbow_da_lr/posts"),
+    ],
+)
+def test_a_config_of_each_kind_fits_its_data(name, data, run):
+    file = f"{PREFIX}{name}.yaml"
+    rate = [] if name.startswith("cbow") else ["optimizer.params={lr: 3e-3, weight_decay: 0}"]
+    schedule = "training={max_updates: 12, evaluation_interval: 12, log_interval: 1}"
+    done = run([f"config={file}", *small(file, data), *rate, schedule]).succeeded()
+    losses = [
+        float(loss) for loss in re.findall(r"train/total_loss: ([\d.]+)", (done.folder / "train.log").read_text())
+    ]
+    assert len(losses) == 12
+    assert losses[-1] < losses[0]
+    assert ("acc2_without_zeros" in done.results["val"]) == (done.results["dataset"] in ("mosi", "mosei"))
 
 
 @pytest.mark.parametrize("file", sorted(path.name for path in ROOT.glob("projects/hfn/sweeps/*.yaml")))
 def test_the_runs_of_a_shipped_sweep_have_valid_settings(file):
-    from mmf.utils.configuration import Configuration
-    from mmf.utils.flags import flags
-
     sweep = Sweep.read(f"projects/hfn/sweeps/{file}", seeds=[7])
     runs = {run for cell in sweep.runs().values() for run in cell}
     assert len(runs) >= len(sweep.rows)
     for run in runs:
-        assert Configuration(flags.get_parser().parse_args(list(run.options))).get_config().training.seed == 7
+        assert configured(run.options).training.seed == 7
 
 
 def test_seven_classes_add_acc_7(data, run):
@@ -92,4 +121,3 @@ def test_hfn_learns_one_of_mmfs_own_datasets(data, run):
     file = "projects/hfn/configs/hateful_memes.yaml"
     options = [f"config={file}", *small(file, data), "training.max_updates=12", "optimizer.params.lr=3e-3"]
     assert run(options).succeeded().results["val"]["roc_auc"] == 1
-    run([*options, "model_config.hfn.text_training=two_stage"], folder="other").refused("joint or frozen")

@@ -39,6 +39,12 @@ def test_a_text_encoder_gives_the_states_that_it_did(name):
     assert_same_up_to_rounding(TokenEncoder(transformers.AutoModel.from_config(TEXT[name]), False), ids, mask, ids * 0)
 
 
+def test_the_public_calls_serve_where_the_private_ones_are_absent(monkeypatch):
+    monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    assert_same_up_to_rounding(torch.nn.Sequential(torch.nn.Linear(64, 64)), torch.randn(8, 64))
+
+
 def test_rotary_frequencies_are_not_rounded():
     network = transformers.AutoModel.from_config(TEXT["modernbert"])
     before = {name: buffer.clone() for name, buffer in network.named_buffers()}

@@ -7,6 +7,7 @@ import json
 import multiprocessing
 import os
 import resource
+import socket
 import subprocess
 import sys
 import tempfile
@@ -16,11 +17,15 @@ from pathlib import Path
 
 import torch
 
+from tests.support.pretend import pretend_device
+
 ROOT = Path(__file__).parents[2]
 SHARED_DATA = ROOT.parent / "shared" / "data"
 SCRIPTS = Path(sys.executable).parent
 TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 RESNET = "timm/resnet18.a1_in1k"
+
+LOOPBACK = {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]}
 
 SMALL_DEMO = [
     "dataset_config.hfn_demo={train_posts: 70, val_posts: 24, test_posts: 81, photos_per_food: 2}",
@@ -33,10 +38,13 @@ QUICK = ["config=projects/hfn/configs/demo.yaml", *SMALL_DEMO, "model_config.hfn
 TEXT_ONLY = ["config=projects/hfn/configs/text_classifier/demo.yaml", *SMALL_DEMO]
 CBOW = ["config=projects/hfn/configs/cbow_lr/demo.yaml", *SMALL_DEMO]
 CBOW_DA = ["config=projects/hfn/configs/cbow_da_lr/demo.yaml", *SMALL_DEMO]
-TOY = ["model=toy_linear", "dataset=toy", f"env.user_dir={Path(__file__).with_name('toy_parts')}"]
+USER_DIR = f"env.user_dir={Path(__file__).with_name('toy_parts')}"
+PLAIN_TOY = ["model=toy_linear", "dataset=toy", USER_DIR]
+"""A run that names none of our parts."""
+TOY = [*PLAIN_TOY, "training.trainer=safeguarded"]
 
-_context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["mmf_hfn.host.commands", "timm", __name__])
+_context = multiprocessing.get_context(os.environ.get("START_METHOD", "forkserver"))
+_context.set_forkserver_preload(["mmf_hfn.host.commands", "timm", "transformers.models.bert.modeling_bert", __name__])
 
 
 @dataclass
@@ -78,6 +86,10 @@ def _enter(program, arguments, cwd, environment, output, file_size_limit):
         os.dup2(stream.fileno(), 2)
     os.chdir(cwd)
     os.environ.update(environment)
+    if "WORKERS_START" in environment:
+        multiprocessing.set_start_method(environment["WORKERS_START"], force=True)
+    if "PRETEND_DEVICE" in environment:
+        pretend_device.install()
     if file_size_limit:
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_size_limit, file_size_limit))
     sys.argv = [program, *arguments]
@@ -101,6 +113,13 @@ class Started:
         self.process.kill()
         with self._output:
             return Outcome(self.process.exitcode, self._output.read(), self._folder)
+
+
+def on_pretend(device, count=1):
+    """The environment of a run on pretend devices. Its child processes get them too."""
+    path = os.pathsep.join(filter(None, [str(Path(pretend_device.__file__).parent), os.environ.get("PYTHONPATH")]))
+    # Offline, so that any attempt to fetch a GPU kernel fails.
+    return {"PRETEND_DEVICE": f"{device}:{count}", "PYTHONPATH": path, "HF_HUB_OFFLINE": "1", **LOOPBACK}
 
 
 def run(arguments, cwd, **options):

@@ -5,6 +5,7 @@ includes:
 model_config:
   vistanet: &shared
     # These mean what they do in hfn.yaml.
+    num_labels: null
     text_encoder: ${env.data_dir}/glove.6B.300d.txt
     image_encoder: timm/vgg16.tv_in1k
     max_length: 256

@@ -4,6 +4,8 @@ includes:
 
 model_config:
   cbow_lr:
+    # The number of classes. null is the dataset's.
+    num_labels: null
     # The paper's λ: the sentiment cost's weight. The semantic cost gets 1 - λ.
     sentiment_weight: 0.5
     # The paper's Q, M (odd) and K.

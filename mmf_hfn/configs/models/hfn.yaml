@@ -4,10 +4,14 @@ includes:
 
 model_config:
   hfn:
+    # The number of classes. null is the dataset's.
+    num_labels: null
     # A Hugging Face name, optionally name@revision, a local folder, or a file of word vectors.
     text_encoder: google-bert/bert-base-uncased
     # A timm name, torchvision/<name>, a local folder, or null for ready-made .npy features.
     image_encoder: timm/vgg16.tv_in1k
+    # Of ready-made features that come as MMF's image_feature_0. Our datasets fill it in.
+    image_width: null
     max_length: 256
     # T_CLS. cls: the first token's state. mean: the mean of all the states.
     text_summary: cls

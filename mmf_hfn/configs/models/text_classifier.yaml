@@ -4,6 +4,8 @@ includes:
 
 model_config:
   text_classifier:
+    # The number of classes. null is the dataset's.
+    num_labels: null
     text_encoder: google-bert/bert-base-uncased
     max_length: 256
     # These mean what they do in hfn.yaml.

@@ -8,7 +8,7 @@ import numpy as np
 
 from mmf_hfn.corpora.cmu.segment import Segment
 from mmf_hfn.errors import UserError
-from mmf_hfn.progress import log
+from mmf_hfn.utils.progress import log
 
 _SPLITS = {"train": "train", "val": "valid", "test": "test"}
 

@@ -12,7 +12,7 @@ import numpy as np
 from mmf_hfn.corpora.cmu.segment import Segment
 from mmf_hfn.corpora.reading import lines, missing
 from mmf_hfn.errors import UserError
-from mmf_hfn.progress import log, progress_bar
+from mmf_hfn.utils.progress import log, progress_bar
 
 _FOLDS = {"train": "train", "val": "valid", "test": "test"}
 _PAUSE = "sp"

@@ -10,8 +10,8 @@ from mmf_hfn.corpora.tables.labels import MAX_CLASSES, Classes, label_key
 from mmf_hfn.corpora.tables.layout import Layout
 from mmf_hfn.corpora.tables.table import FORMATS, Row, Table
 from mmf_hfn.errors import UserError
-from mmf_hfn.memory import garbage_collector_paused
-from mmf_hfn.progress import progress_bar
+from mmf_hfn.utils.memory import garbage_collector_paused
+from mmf_hfn.utils.progress import progress_bar
 
 MAX_TRAINING_ROWS = 5_000_000
 

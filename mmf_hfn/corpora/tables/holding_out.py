@@ -13,7 +13,7 @@ from xxhash import xxh3_128_digest
 from mmf_hfn.corpora.post import MAX_IMAGE_BYTES, SPLITS, Embedded, Image, Post
 from mmf_hfn.corpora.splitting import stratified_split
 from mmf_hfn.errors import UserError
-from mmf_hfn.files import content_key
+from mmf_hfn.utils.files import content_key
 
 HELD_OUT_SHARE = 0.1
 MAX_HELD_OUT = 5_000

@@ -11,7 +11,7 @@ from mmf_hfn.corpora.tables.cells import as_text, is_filled
 from mmf_hfn.corpora.tables.image_cells import as_images
 from mmf_hfn.corpora.tables.labels import typed_labels
 from mmf_hfn.corpora.tables.table import Table
-from mmf_hfn.files import atomic, content_key
+from mmf_hfn.utils.files import atomic, content_key
 
 
 def save_table(table: Table, folder: Path) -> Path:

@@ -14,9 +14,9 @@ from mmf_hfn.features.ragged import Ragged
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.words.scanner import VERSION
 from mmf_hfn.features.words.vocabulary import Vocabulary
-from mmf_hfn.files import content_key, digest, locked
 from mmf_hfn.nn.cbow.windows import Words
-from mmf_hfn.progress import log, progress_bar
+from mmf_hfn.utils.files import content_key, digest, locked
+from mmf_hfn.utils.progress import log, progress_bar
 
 _CHARACTERS_PER_BLOCK = 2_000_000
 _FEWEST_WORDS = 10
@@ -83,12 +83,17 @@ class WordIds(Input):
     workspace: Workspace
 
     def column(self, split: Split) -> WordColumn:
-        store = FeatureStore(self.workspace.cache, "words", self.vocabulary.digest, 1, torch.int32)
+        store = FeatureStore(self.workspace, "words", self.vocabulary.digest, 1, torch.int32)
         task = f"Tokenizing {split.name}"
-        return WordColumn(store.fetch(_block_keys(split), text_blocks(split), self._stored_form, task, window=1))
+        return WordColumn(
+            store.fetch(_block_keys(split), lambda: text_blocks(split), self._stored_form, task, window=1)
+        )
 
     def encode(self, posts: Sequence[Post]) -> Batch:
         return {"words": Words(*map(torch.from_numpy, self.vocabulary.encode([post.text for post in posts])))}
+
+    def adopt(self, batch: Batch) -> Batch:
+        return {} if "words" in batch else super().adopt(batch)
 
     def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
         words = batch["words"]

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mmf_hfn.compiling import compiled
+from mmf_hfn.utils.compiling import compiled
 
 VERSION = 2
 """A vocabulary needs the rules that it was counted with. Version 1 keeps e-mail addresses and numbers."""

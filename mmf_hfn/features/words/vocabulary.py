@@ -9,22 +9,34 @@ from typing import Self
 
 import numpy as np
 
-from mmf_hfn.compiling import compiled
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.words.scanner import VERSION, Array, hashes_of, scan
-from mmf_hfn.files import atomic, digest
+from mmf_hfn.utils.compiling import compiled
+from mmf_hfn.utils.files import atomic, digest
+
+_SLOTS = 2**16
 
 
 class Vocabulary:
     """Words and their counts, the most frequent first. A word's id is its place."""
 
-    def __init__(self, words: Sequence[str], counts: Sequence[int], version: int = VERSION) -> None:
-        self.version = version
+    def __init__(
+        self, words: Sequence[str], counts: Sequence[int], version: int = VERSION, is_hashed: bool = False
+    ) -> None:
+        self.version, self.is_hashed = version, is_hashed
         self.words = list(words)
         self.counts = list(counts)
 
     def __len__(self) -> int:
         return len(self.words)
+
+    @classmethod
+    def hashed(cls) -> Self:
+        """For a model with no corpus to count: each word takes the slot that its hash falls in."""
+        return cls([f"<slot {slot}>" for slot in range(_SLOTS)], [1] * _SLOTS, is_hashed=True)
+
+    def knows(self, word: str) -> bool:
+        return self.is_hashed or word in self.ids
 
     @classmethod
     def count(cls, blocks: Iterable[Sequence[str]], min_count: int, max_words: int) -> Self:
@@ -49,6 +61,8 @@ class Vocabulary:
     def encode(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """The ids of the known words, text after text, and the offset at which each text starts."""
         scanned = scan(texts, self.version)
+        if self.is_hashed:
+            return (scanned.hashes % np.uint64(len(self))).astype(np.int32), scanned.offsets
         return _look_up(scanned.hashes, scanned.offsets, *self._table)
 
     @cached_property
@@ -70,7 +84,12 @@ class Vocabulary:
 
     def save(self, file: Path) -> None:
         with atomic(file) as draft:
-            content = {"tokenizer_version": self.version, "words": self.words, "counts": self.counts}
+            content = {
+                "tokenizer_version": self.version,
+                "words": self.words,
+                "counts": self.counts,
+                "hashed": self.is_hashed,
+            }
             draft.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
 
     @classmethod
@@ -79,7 +98,7 @@ class Vocabulary:
             content = json.loads(file.read_text("utf-8"))
         except ValueError:
             raise UserError(f"{file} is damaged: it is cut short or altered. Copy it again.") from None
-        return cls(content["words"], content["counts"], content["tokenizer_version"])
+        return cls(content["words"], content["counts"], content["tokenizer_version"], content.get("hashed", False))
 
 
 @compiled(inline="always")

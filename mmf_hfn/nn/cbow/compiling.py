@@ -9,8 +9,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mmf_hfn.compiling import compiled
 from mmf_hfn.nn.cbow.simd import FAST_MATH
+from mmf_hfn.utils.compiling import compiled
 
 Array = NDArray[Any]
 ONE: Any = np.float32(1)  # a plain 1.0 would turn the arithmetic into float64

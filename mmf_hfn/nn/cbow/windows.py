@@ -28,6 +28,8 @@ class Words:
 
 def span_sums(values: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
     """values (T, width) -> the sum of each `values[start:end]`."""
+    if values.device.type == "mps":  # it has no float64, and a long running total needs it
+        return span_sums(values.cpu(), starts.cpu(), ends.cpu()).to(values.device)
     totals = torch.nn.functional.pad(values.cumsum(dim=0, dtype=torch.float64), (0, 0, 1, 0))
     return (totals[ends] - totals[starts]).to(values.dtype)
 

@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 
+import numpy as np
 import torch
 from mmf.common.registry import registry
 from mmf.common.sample import Sample
@@ -11,14 +12,16 @@ from mmf.datasets.base_dataset_builder import BaseDatasetBuilder
 from mmf.models.base_model import BaseModel
 from mmf.modules.metrics import BaseMetric
 
+from . import memes  # noqa: F401
+
 CONFIG = str(Path(__file__).with_name("toy.yaml"))
 
 
 class Points(BaseDataset):
-    """Gives its points in turn, whichever is asked for, so that any sampler makes the same batches."""
+    """With `replay_order`, it ignores the index and serves the order that the safeguards draw from seed 3."""
 
-    def __init__(self, config, split):
-        super().__init__("toy", config, split)
+    def __init__(self, name, config, split):
+        super().__init__(name, config, split)
         self.points = torch.randn(config.size, 4, generator=torch.Generator().manual_seed(len(split)))
         self.served = 0
 
@@ -26,15 +29,16 @@ class Points(BaseDataset):
         return len(self.points)
 
     def __getitem__(self, index):
-        point = self.points[self.served % len(self)]
-        self.served += 1
-        return Sample({"point": point, "targets": (point.sum() > 0).long()})
+        if self.config.replay_order and self.dataset_type == "train":
+            epoch, place = divmod(self.served, len(self))
+            index, self.served = np.random.default_rng([3, epoch]).permutation(len(self))[place], self.served + 1
+        return Sample({"point": self.points[index], "targets": (self.points[index].sum() > 0).long()})
 
 
 @registry.register_builder("toy")
 class PointsBuilder(BaseDatasetBuilder):
-    def __init__(self):
-        super().__init__("toy")
+    def __init__(self, name="toy"):
+        super().__init__(name)
 
     @classmethod
     def config_path(cls):
@@ -44,10 +48,16 @@ class PointsBuilder(BaseDatasetBuilder):
         pass
 
     def load(self, config, dataset_type="train"):
-        return Points(config, dataset_type)
+        return Points(self.dataset_name, config, dataset_type)
 
     def update_registry_for_model(self, config):
         pass
+
+
+@registry.register_builder("toy_too")
+class MorePointsBuilder(PointsBuilder):
+    def __init__(self):
+        super().__init__("toy_too")
 
 
 @registry.register_model("toy_linear")
@@ -57,12 +67,15 @@ class Linear(BaseModel):
         return CONFIG
 
     def build(self):
-        self.linear = torch.nn.Linear(4, 2)
+        self.linear, self.steps = torch.nn.Linear(4, 2), 0
         print("The toy model is built")
         warnings.warn("The toy model has a warning", stacklevel=1)
 
     def forward(self, sample_list):
-        scores = self.linear(sample_list["point"])
+        if self.training and self.config.replay_seeds:
+            self.steps += 1
+            torch.manual_seed(int(np.random.SeedSequence([3, self.steps, 0]).generate_state(1)[0]))
+        scores = self.linear(torch.nn.functional.dropout(sample_list["point"], 0.2, self.training))
         broken = sample_list["dataset_type"] == self.config.nan_in
         return {"scores": scores * torch.nan if broken else scores}
 

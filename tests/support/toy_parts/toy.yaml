@@ -1,10 +1,13 @@
 dataset_config:
-  toy:
+  toy: &toy
     size: 32
+    replay_order: false
+  toy_too: *toy
 
 model_config:
   toy_linear:
     nan_in: nowhere
+    replay_seeds: false
     losses:
       - type: cross_entropy
 

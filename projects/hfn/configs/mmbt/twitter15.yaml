@@ -1,8 +1,0 @@
-# MMF's mmbt on Twitter-15. Needs the corpus: see docs/data.md.
-#
-#   mmf_run config=projects/hfn/configs/mmbt/twitter15.yaml dataset_config.twitter15.data_dir=<folder>
-includes:
-  - ../shared/mmf_baseline.yaml
-
-model: mmbt
-datasets: twitter15

@@ -1,0 +1,4 @@
+includes:
+  - ../../shared/mmf_baseline.yaml
+
+datasets: twitter15
