@@ -1,6 +1,8 @@
 """Which MMF this is: 1.0.0rc10 (bundled) or main (1.0.0rc12)."""
 
 import importlib.util
+from pathlib import Path
 
-IS_MAIN = importlib.util.find_spec("mmf.trainers.mmf_trainer") is not None
+_SPEC = importlib.util.find_spec("mmf")
+IS_MAIN = Path(f"{_SPEC and _SPEC.origin}").with_name("trainers").joinpath("mmf_trainer.py").is_file()
 STOCK_TRAINER = "mmf" if IS_MAIN else "base_trainer"

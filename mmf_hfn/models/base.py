@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import torch
 from mmf.common.registry import registry
+from mmf.common.sample import SampleList
 from mmf.models.base_model import BaseModel
 from mmf.utils.configuration import get_global_config
 from omegaconf import DictConfig, OmegaConf
@@ -88,6 +89,12 @@ class SentimentModel(BaseModel):
         if type(count) is not int or count < 2:
             raise UserError(f"Set model_config.{self.blueprint_class.name}.num_labels to the number of classes.")
         return TrainingData([*map(str, range(count))])
+
+    def __call__(self, sample_list: Any) -> Batch:
+        """With no loss to add, MMF's main would still insist on a tensor among the fields, and on its own device."""
+        if not self.is_pretrained and "targets" in sample_list:
+            return super().__call__(sample_list)
+        return torch.nn.Module.__call__(self, SampleList(sample_list).to(next(self.network.parameters()).device))
 
     def forward(self, sample_list: Batch) -> Batch:
         self.blueprint.workspace.device = next(self.network.parameters()).device  # frozen encoders follow `.to()`

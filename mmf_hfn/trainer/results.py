@@ -62,4 +62,4 @@ def write_results(
         print(f"\n{results_table(scores)}\n", flush=True)
     log.info("Wrote %s", file)
     if results["warning"]:
-        log.warning("%s", results["warning"])
+        log.info("%s", results["warning"])
