@@ -28,7 +28,7 @@ OURS = {
         f"--image-encoder={RESNET}",
         "model_config.hfn.text_training=frozen",
     ],
-    "HFN, the fast preset": [],
+    "HFN, the fast preset": ["--epochs=2"],
 }
 
 

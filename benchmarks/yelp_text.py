@@ -1,4 +1,4 @@
-"""Both recipes of `mmf_hfn train` on real Yelp reviews' text, against TF-IDF on the same split.
+"""Both fine-tuning recipes of `mmf_hfn train` on real Yelp reviews' text, against TF-IDF on the same split.
 
     python -m benchmarks.yelp_text YELP_FOLDER
 
@@ -39,8 +39,14 @@ def main(yelp: Path, work: Path) -> None:
         csv.writer(stream).writerows([["review", "stars"], *rows])
 
     scores = {"TF-IDF, logistic regression": tf_idf(table)}
-    for preset in ("fast", "best"):
-        options = ["--text=review", "--label=stars", f"--preset={preset}", f"--out={work / preset}"]
+    for preset, epochs in {"fast": 2, "best": 3}.items():
+        options = [
+            "--text=review",
+            "--label=stars",
+            f"--preset={preset}",
+            f"--epochs={epochs}",
+            f"--out={work / preset}",
+        ]
         measure(["mmf_hfn", "train", str(table), *options], work / "cache")
         results = json.loads((work / preset / "results.json").read_text())
         scores[f"HFN, {preset}"] = [results[split]["accuracy"] for split in ("val", "test")]

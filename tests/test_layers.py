@@ -13,13 +13,14 @@ MAY_IMPORT = {
     "corpora": set(),
     "features": {"torch", "corpora", "nn"},
     "blueprints": {"torch", "corpora", "nn", "features"},
+    "fitting": {"torch", "corpora", "nn", "features", "blueprints"},
     "reports": {"torch", "corpora", "features"},
     "inference": {"torch", "corpora", "nn", "features", "blueprints", "reports"},
     "runs": {"torch", "corpora", "reports", "inference", "host", "launch"},
     "host": {"torch", "mmf", "runs"},
     "launch": {"torch", "mmf", "corpora", "features", "host", "runs"},
-    "trainer": {"torch", "mmf", "host", "corpora", "runs", "launch"},
-    "models": {"torch", "mmf", "corpora", "nn", "features", "blueprints", "inference", "runs", "launch"},
+    "trainer": {"torch", "mmf", "host", "corpora", "runs", "launch", "reports"},
+    "models": {"torch", "mmf", "corpora", "nn", "features", "blueprints", "fitting", "inference", "runs", "launch"},
 }
 
 

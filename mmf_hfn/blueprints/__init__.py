@@ -3,6 +3,7 @@
 from mmf_hfn.blueprints.base import Blueprint
 from mmf_hfn.blueprints.baselines import BiGruBlueprint, HanBlueprint, TfnBlueprint, VistaNetBlueprint
 from mmf_hfn.blueprints.cbow import CbowDaLrBlueprint, CbowLrBlueprint
+from mmf_hfn.blueprints.frozen_hfn import FrozenHfnBlueprint
 from mmf_hfn.blueprints.hfn import HfnBlueprint
 from mmf_hfn.blueprints.text_classifier import TextClassifierBlueprint
 
@@ -10,6 +11,7 @@ BLUEPRINTS: dict[str, type[Blueprint]] = {
     blueprint.name: blueprint
     for blueprint in (
         HfnBlueprint,
+        FrozenHfnBlueprint,
         TextClassifierBlueprint,
         CbowLrBlueprint,
         CbowDaLrBlueprint,

@@ -41,6 +41,9 @@ class PostReader:
         """`corpus`, with any further posts that the settings name to train on."""
         return corpus
 
+    def inputs_for(self, split: str) -> Mapping[str, Input]:
+        return self.inputs
+
     def release_encoders(self) -> None:
         """Free the frozen encoders' memory. Each loads again if it is needed."""
         for source in self.inputs.values():

@@ -50,15 +50,7 @@ class HfnBlueprint(MultimodalBlueprint):
         self, network: MultimodalNetwork, posts: Sequence[Post], batch: Batch, output: Batch
     ) -> list[dict[str, Any]]:
         """Each classifier's decision and weight, and the attention that each photo gave to each word."""
-        found: list[dict[str, Any]] = [
-            {
-                "classifiers": {
-                    name: {"probabilities": dict(zip(self.classes, decision, strict=True)), "weight": weight}
-                    for name, decision, weight in zip(CLASSIFIERS, *pair, strict=True)
-                }
-            }
-            for pair in zip(output["decisions"].exp().tolist(), output["decision_weights"].tolist(), strict=True)
-        ]
+        found = classifier_evidence(self.classes, output)
         if "word_attention" in output:
             by_slot = output["word_attention"].float().mean(dim=2)
             for post, entry, slots, images in zip(posts, found, by_slot, self.images.usable(posts, batch), strict=True):
@@ -70,3 +62,15 @@ class HfnBlueprint(MultimodalBlueprint):
                     for image, shares in zip(queries, attention.tolist(), strict=False)
                 ]
         return found
+
+
+def classifier_evidence(classes: Sequence[str], output: Batch) -> list[dict[str, Any]]:
+    return [
+        {
+            "classifiers": {
+                name: {"probabilities": dict(zip(classes, decision, strict=True)), "weight": weight}
+                for name, decision, weight in zip(CLASSIFIERS, *pair, strict=True)
+            }
+        }
+        for pair in zip(output["decisions"].exp().tolist(), output["decision_weights"].tolist(), strict=True)
+    ]

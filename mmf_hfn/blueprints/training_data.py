@@ -17,6 +17,7 @@ class TrainingData:
     """Only `classes` is needed. The others shape a new network's weights, or say how later posts are read.
 
     Attributes:
+        ordered: whether the classes lie on a scale, in their order.
         layout: of the table that was trained on, if it was one.
         reads_target: whether the posts had targets. Model folders before version 3 do not say.
         class_shares: each class's share of the training loss.
@@ -25,6 +26,7 @@ class TrainingData:
 
     classes: list[str]
     label_type: str = "text"
+    ordered: bool = False
     layout: Layout | None = None
     reads_target: bool | None = None
     class_shares: list[float] | None = None
@@ -41,6 +43,7 @@ class TrainingData:
         return {
             "classes": self.classes,
             "label_type": self.label_type,
+            "ordered": self.ordered,
             "reads_target": self.reads_target,
             "table_columns": self.layout and self.layout.plain_columns(),
             "table_options": self.layout and self.layout.remembered_options(),
@@ -56,7 +59,9 @@ class TrainingData:
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
         layout = content["table_columns"] and Layout.of(content["table_columns"], **content.get("table_options", {}))
-        optional = {name: content[name] for name in ("label_type", "reads_target", *_FOR_TRAINING) if name in content}
+        optional = {
+            name: content[name] for name in ("label_type", "ordered", "reads_target", *_FOR_TRAINING) if name in content
+        }
         return cls(content["classes"], layout=layout, **optional)
 
     @classmethod

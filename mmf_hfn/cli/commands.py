@@ -34,8 +34,30 @@ def predict(model: str, table: str, out: str, **options: Any) -> None:
     predictor = _load(model)
     _refuse_to_replace_posts(file, predictor, options)
     request = predictor.read(Path(table), **_reading(options))
-    write_predictions(_with_progress(predictor, request), predictor.class_names, predictor.classes, file)
+    write_predictions(
+        _with_progress(predictor, request), predictor.class_names, predictor.classes, file, predictor.scale
+    )
     log.info("%s\nWrote %s predictions to %s", request.summary, f"{request.count:,}", file)
+
+
+def label(table: str, out: str, classes: list[str], **options: Any) -> None:
+    from mmf_hfn.inference.labelling import labeller
+    from mmf_hfn.reports.predictions import write_labels
+    from mmf_hfn.reports.table_files import SUFFIXES
+
+    if (file := _output(out, SUFFIXES)).exists():
+        raise UserError(
+            f"--out is {file}, which may hold labels that you corrected. Choose another file, or remove it."
+        )
+    reuse_freed_memory()
+    model = labeller(classes)
+    request = model.read(Path(table), **_reading(options))
+    write_labels(_with_progress(model, request), model.classes, file)
+    log.info(
+        "%s\nWrote %s. Its labels are a model's, with no training: check some before you rely on them.",
+        request.summary,
+        file,
+    )
 
 
 def evaluate(model: str, table: str, as_json: bool, **options: Any) -> None:
@@ -43,7 +65,7 @@ def evaluate(model: str, table: str, as_json: bool, **options: Any) -> None:
 
     predictor = _load(model)
     request = predictor.read(Path(table), **_reading(options), labelled=True)
-    scores = evaluation.evaluate(_with_progress(predictor, request), predictor.class_names)
+    scores = evaluation.evaluate(_with_progress(predictor, request), predictor.class_names, predictor.scale)
     if as_json:
         print(json.dumps(scores | {"summary": request.summary.as_json()}, indent=2))
     else:
@@ -107,7 +129,7 @@ def _refuse_to_replace_posts(file: Path, predictor: "Predictor", options: dict[s
         names = Table(file, Layout.of({"text": texts[0]})).column_names
     except UserError:
         return
-    if names[:2] != ["id", "label"] or not names[-1].startswith("p_"):
+    if names[:2] != ["id", "label"] or not "".join(names[2:3]).startswith("p_"):
         raise UserError(f"--out is {file}, a table of posts, which would be lost. Choose another file, or remove it.")
 
 

@@ -64,15 +64,29 @@ def _parser() -> argparse.ArgumentParser:
     _add_table(train, training=True).add_argument("--label", required=True, metavar="COLUMN")
     train.add_argument("--out", metavar="FOLDER", help="default: run, run-2, ...")
     train.add_argument("--model", default="hfn", choices=("hfn", "cbow_lr", "cbow_da_lr"), help="default: hfn")
-    train.add_argument("--preset", choices=("best", "fast"), help="of hfn; default: best")
-    train.add_argument("--val", metavar="TABLE", help="to choose the best checkpoint by; default: held out")
-    train.add_argument("--test", metavar="TABLE", help="to score it on; default: held out, unless --val is given")
-    train.add_argument("--text-encoder", metavar="NAME", help="a Hugging Face name or a folder")
+    train.add_argument(
+        "--preset", choices=("best", "fast"), help="no time limit, or 2 minutes; the default takes 10 at most"
+    )
+    train.add_argument("--classes", type=_names, metavar="A,B,...", help="the labels in order, lowest first")
+    train.add_argument("--val", metavar="TABLE", help="to validate on; default: cross-validated or held out")
+    train.add_argument("--test", metavar="TABLE", help="to score the model on")
+    train.add_argument("--text-encoder", metavar="NAME", help="a Hugging Face name or a folder, to fine-tune")
     train.add_argument("--image-encoder", metavar="NAME", help="a timm name, torchvision/<name> or a folder")
-    train.add_argument("--epochs", type=int, metavar="N")
-    train.add_argument("--time-limit", type=_seconds, metavar="TIME", help="of training, such as 90s, 20m or 2h")
+    train.add_argument("--epochs", type=int, metavar="N", help="for hfn, this asks for fine-tuning")
+    train.add_argument("--time-limit", type=_seconds, metavar="TIME", help="such as 90s, 20m or 2h")
     train.add_argument("--seed", type=int, metavar="N", help="of the split and the training")
     train.add_argument("--class-weights", type=_class_weights, metavar="WEIGHTS", help="balanced, or such as 1=3,2=1.5")
+
+    label = commands.add_parser("label", help="label a table's texts, with no training data")
+    _add_table(label, training=True, photos=False)
+    label.add_argument(
+        "--classes",
+        type=_names,
+        default="negative,neutral,positive",
+        metavar="A,B,...",
+        help="English names, or 1,2,3,4,5; default: negative,neutral,positive",
+    )
+    label.add_argument("--out", default="labelled.csv", metavar="FILE", help=".csv, .tsv, .jsonl, .parquet or .xlsx")
 
     predict = _table_command(commands, "predict", "label each row of a table")
     predict.add_argument(
@@ -110,16 +124,19 @@ def _table_command(commands: argparse._SubParsersAction, name: str, summary: str
     return command
 
 
-def _add_table(command: argparse.ArgumentParser, training: bool) -> Any:
+def _add_table(command: argparse.ArgumentParser, training: bool, photos: bool = True) -> Any:
     command.add_argument("table", help=_TABLE)
     about = _REMEMBERED.partition(" These")[0] if training else _REMEMBERED
     group = command.add_argument_group("the table", about, argument_default=argparse.SUPPRESS)
     group.add_argument("--text", action="append", required=training, metavar="COLUMN", help="repeat it to join several")
-    photos = group.add_mutually_exclusive_group()
-    photos.add_argument(
-        "--images", action="append", metavar="COLUMN", help="photos or folders of them; can be repeated"
-    )
-    group.add_argument("--image-folder", metavar="FOLDER", help="where their names start from; else the table's folder")
+    if photos:
+        images = group.add_mutually_exclusive_group()
+        images.add_argument(
+            "--images", action="append", metavar="COLUMN", help="photos or folders of them; can be repeated"
+        )
+        group.add_argument(
+            "--image-folder", metavar="FOLDER", help="where their names start from; else the table's folder"
+        )
     group.add_argument("--target", metavar="COLUMN", help="what the sentiment is about, such as a person or an aspect")
     group.add_argument("--id", metavar="COLUMN", help="else a column called id, or the row's number")
     group.add_argument("--no-header", action="store_true", help="the first row is a post")
@@ -127,7 +144,7 @@ def _add_table(command: argparse.ArgumentParser, training: bool) -> Any:
     group.add_argument("--sheet", metavar="NAME", help="of a workbook; else the first with the columns")
     group.add_argument("--encoding", help="of a text file; always utf-8 unless given")
     if not training:
-        photos.add_argument("--no-images", action="store_const", const=None, dest="images", help="the table has none")
+        images.add_argument("--no-images", action="store_const", const=None, dest="images", help="the table has none")
         group.add_argument("--header", action="store_false", dest="no_header", help="undoes the model's --no-header")
     return group
 
@@ -136,6 +153,10 @@ def _seconds(text: str) -> float:
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?)([smh]?)", text)):
         raise argparse.ArgumentTypeError(f"expected a time such as 90s, 20m or 2h, not '{text}'")
     return float(match[1]) * {"m": 60, "h": 3600}.get(match[2], 1)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
 
 
 def _count(text: str) -> int:

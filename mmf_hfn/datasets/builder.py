@@ -84,18 +84,18 @@ class CorpusBuilder(BaseDatasetBuilder):
             dataset_type == "train",
             dataset_type == "test",
         )
-        if dataset_type not in getattr(opened.corpus, "splits", SPLITS):
-            if used:
-                raise UserError(
-                    f"There is no {dataset_type} split. Name one with dataset_config.{self.name}.{dataset_type}."
-                )
-            dataset_type = "val"  # MMF loads every split, used or not
         corpus = reader.extended(opened.corpus, reader.settings) if used else opened.corpus
+        if dataset_type not in getattr(corpus, "splits", getattr(opened.corpus, "splits", SPLITS)):
+            if used:
+                advice = f"Name one with dataset_config.{self.name}.{dataset_type}."
+                raise UserError(f"There is no {dataset_type} split. {advice}")
+            dataset_type = "train"  # MMF loads every split, used or not
         if not (predicted or (training and reader.learns_without_labels)):
             corpus = LabelledOnly(corpus)
 
-        inputs = reader.inputs if used else {}
+        inputs = reader.inputs_for(dataset_type) if used else {}
         dataset = PostDataset(self.name, config, Split(corpus, dataset_type), inputs, with_targets=not predicted)
+        dataset.ordered = opened.data.ordered
         if isinstance(reader, PlainInputs):
             dataset.identity = reader.identity
         if used and training:
@@ -134,7 +134,9 @@ class CorpusBuilder(BaseDatasetBuilder):
     def _open(cls, config: Any) -> _Opened:
         if cls._latest is None or cls._latest.config is not config:
             corpus = cls.reader(**config)
-            described = {name: getattr(corpus, name) for name in ("label_type", "layout") if hasattr(corpus, name)}
+            described = {
+                name: getattr(corpus, name) for name in ("label_type", "layout", "ordered") if hasattr(corpus, name)
+            }
             cls._latest = _Opened(config, corpus, TrainingData(list(corpus.classes), **described))
         return cls._latest
 

@@ -13,10 +13,11 @@ from torch import Tensor
 
 from mmf_hfn.corpora import Split
 from mmf_hfn.corpora.index import SplitIndex
+from mmf_hfn.corpora.tables.labels import scale_values
 from mmf_hfn.datasets.class_weights import class_weights
 from mmf_hfn.features.inputs import Batch, Input
 from mmf_hfn.utils.files import digest
-from mmf_hfn.utils.scores import Confusion
+from mmf_hfn.utils.scores import Confusion, calibration_gaps
 
 
 class PostDataset(BaseDataset):
@@ -31,7 +32,8 @@ class PostDataset(BaseDataset):
         self.columns = {name: source.column(split) for name, source in inputs.items()}
         self.identity: dict[str, Any] = {}
         """Stands in for that of a model which knows nothing of its inputs."""
-        self.doubt: str | None = None
+        self.ordered = False
+        self.confusion: Confusion | None = None
         """Of the scores that were last summarized."""
         self._with_targets = with_targets
         self._class_weights: Tensor | None = None
@@ -94,8 +96,14 @@ class PostDataset(BaseDataset):
         """The scores for `results.json`. Over all groups, accuracy is their mean weighted by size."""
         truth, predicted = report["targets"].cpu().numpy(), report["scores"].argmax(dim=-1).cpu().numpy()
         classes = len(self.split.corpus.classes)
-        confusion = Confusion.of(truth, predicted, classes)
-        summary, self.doubt = confusion.summary(), confusion.doubt(self.split.corpus.classes)
+        self.confusion = Confusion.of(truth, predicted, classes)
+        summary = self.confusion.summary()
+        confidence = report["scores"].float().softmax(dim=-1).amax(dim=-1).cpu().numpy()
+        summary["calibration_error"] = float(
+            np.abs(calibration_gaps(confidence, truth == predicted)).sum() / len(truth)
+        )
+        if self.ordered:
+            summary |= self.confusion.on_a_scale(scale_values(self.split.corpus.classes))
         groups = self.index.groups[report["id"].cpu().numpy()]
         for number, name in enumerate(self.index.group_names):
             part = Confusion.of(truth[groups == number], predicted[groups == number], classes)

@@ -9,7 +9,7 @@ import numpy as np
 from mmf.common.registry import registry
 from omegaconf import DictConfig
 
-from mmf_hfn.corpora import SPLITS, Corpus, Split
+from mmf_hfn.corpora import Corpus, Split
 from mmf_hfn.corpora.post import Embedded
 from mmf_hfn.corpora.tables.corpus import TableCorpus
 from mmf_hfn.corpora.tables.holding_out import duplicate_groups
@@ -19,7 +19,7 @@ from mmf_hfn.features.text_inputs import Tokens
 from mmf_hfn.launch.context import run_corpus, run_workspace
 from mmf_hfn.models.base import SentimentModel
 from mmf_hfn.runs.checkpoint_file import read_checkpoint
-from mmf_hfn.runs.run_type import trains
+from mmf_hfn.runs.run_type import splits_used, trains
 from mmf_hfn.utils.progress import log
 from mmf_hfn.utils.text_table import figure, text_table
 
@@ -38,10 +38,10 @@ class PostsBuilder(CorpusBuilder):
             table.split_version = earlier.get("split_version", 1) if earlier else table.split_version
         super().prepare_run(config, checkpoint)
         corpus = cast(TableCorpus, run_corpus(config))
-        if table.val and not table.test and trains(config.run_type):
+        if "test" not in corpus.splits and trains(config.run_type):
             config.run_type = "train_val"  # scores on `val` must not pass for scores on unseen posts
         if trains(config.run_type) and config.distributed.rank == 0:
-            splits = SPLITS if "test" in config.run_type else SPLITS[:2]
+            splits = [name for name in splits_used(config.run_type) if name in corpus.splits]
             counts = [_counts(corpus, split, config) for split in splits]
             rows = [[name, *(figure(column[name]) for column in counts)] for name in counts[0]]
             log.info("%s\n%s\n", "\n".join(map(str, corpus.summaries.values())), text_table([["", *splits], *rows]))

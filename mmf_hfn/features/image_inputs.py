@@ -23,7 +23,7 @@ from mmf_hfn.features.inputs import Batch, Input, Workspace
 from mmf_hfn.features.photos import CENTRE, VIEWS, UnusableImage
 from mmf_hfn.features.pixels import Pixels
 from mmf_hfn.features.ragged import Ragged
-from mmf_hfn.features.store import KEY, Encoded, FeatureStore
+from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.utils.files import content_key
 from mmf_hfn.utils.progress import log, progress_bar
 
@@ -84,17 +84,23 @@ class ImageFeatures(Input):
         verdicts = iter(batch["usable_images"].tolist())
         return [[file for file in self._files([post]) if next(verdicts)] for post in posts]
 
-    def column(self, split: Split) -> ImageColumn:
-        counts = self._counts(split)
-        with progress_bar(f"Reading {split.name} images", int(counts.sum()), "", iterable=self._files(split)) as files:
+    def store(self, split: Split) -> None:
+        self._fetch(split, quiet=True)
+
+    def _fetch(self, split: Split, quiet: bool) -> tuple[Keys, Ragged]:
+        total = int(self._counts(split).sum())
+        with progress_bar(
+            f"Reading {split.name} images", total, "", iterable=self._files(split), disable=quiet
+        ) as files:
             keys = np.fromiter(map(_file_key, files), KEY)
         self.width = self.width or self.ready_made_width(split)
         recipe = (self.encoder.digest, self.views) if self.encoder else "ready-made"
-        dtype = self._no_rows().dtype
-        store = FeatureStore(self.workspace, "images", recipe, self.width, dtype)
-        task = f"Encoding {split.name} images"
-        images = store.fetch(keys, lambda: zip(keys, self._files(split), strict=True), self._encode_unchanged, task)
+        store = FeatureStore(self.workspace, "images", recipe, self.width, self._no_rows().dtype)
+        task = "" if quiet else f"Encoding {split.name} images"
+        return keys, store.fetch(keys, lambda: zip(keys, self._files(split), strict=True), self._encode_unchanged, task)
 
+    def column(self, split: Split) -> ImageColumn:
+        counts, (keys, images) = self._counts(split), self._fetch(split, quiet=False)
         column = ImageColumn(images, counts)
         column.fingerprint = hashlib.sha256(keys.tobytes() + counts.numpy().tobytes()).hexdigest()
         usable = (images.lengths > 0).numpy()

@@ -63,6 +63,9 @@ class Input(ABC):
     def encode(self, posts: Sequence[Post]) -> Batch:
         """The same fields for a few posts, with no cache."""
 
+    def store(self, split: Split) -> None:  # noqa: B027
+        """Do the slow part of `column` for some posts, quietly."""
+
     def adopt(self, batch: Batch) -> Batch:
         """Those of its fields that `batch` lacks, from a list of `text`, with any `target` and `images` or `image`."""
         texts = batch.get("text")

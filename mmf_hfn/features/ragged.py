@@ -1,11 +1,13 @@
 """Items with different numbers of rows, and the one call that pads them into a batch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import torch
 from torch import Tensor
+
+_TOKENS_PER_BATCH, _TOKENS_PER_GPU_BATCH = 2048, 65536
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,19 @@ def usual_length(longest: int, limit: int) -> int:
     """
     step = 1 << max(0, longest.bit_length() - 4)
     return max(longest, min(limit, -(-longest // step) * step))
+
+
+def batches_by_length(lengths: Tensor, limit: int, device: torch.device) -> Iterator[Tensor]:
+    """The places of the items, in batches of like length, which waste little on padding."""
+    lengths, order = lengths.sort(descending=True, stable=True)
+    budget = _TOKENS_PER_GPU_BATCH if device.type == "cuda" else _TOKENS_PER_BATCH
+    start = 0
+    while start < len(order):
+        length = usual_length(int(lengths[start]), limit)
+        alike = int((lengths[start : start + budget // length] > 0.9 * length).sum())
+        size = max(1, alike, budget // 8 // length)  # a smaller one wastes more than it pads
+        yield order[start : start + size]
+        start += size
 
 
 def take_rows(values: Tensor, rows: Tensor, mask: Tensor) -> Tensor:

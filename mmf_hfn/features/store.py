@@ -100,7 +100,7 @@ class FeatureStore:
         # Windows are cut from all the items, not the pending ones, so that a resumed run forms
         # the same batches as an unbroken one, and so gives the same bits.
         entries = zip(keys, pending, items, strict=True)
-        with progress_bar(task, int(pending.sum()), "") as bar:
+        with progress_bar(task, int(pending.sum()), "", disable=not task) as bar:
             while window := list(islice(entries, size)):
                 if new := [(key, item) for key, is_pending, item in window if is_pending]:
                     for positions, rows in encode([item for _, item in new]):

@@ -41,11 +41,15 @@ class TextEncoder(EncoderFolder):
             return word_vector_encoder(Path(source))
         name, _, revision = (source, "", "") if Path(source).is_dir() else source.partition("@")
         options = {"revision": revision or None, "trust_remote_code": False}
-        transformer = _load_transformer(name, **options)
+        transformer = cls._read_transformer(name, **options)
         tokenizer = AutoTokenizer.from_pretrained(name, **options)
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise ValueError("it has no tokenizer files")
         return transformer, tokenizer
+
+    @classmethod
+    def _read_transformer(cls, name: str, **options: Any) -> Any:
+        return load_transformer(name, **options)
 
     @classmethod
     def _write_parts(cls, parts: tuple[Any, Any], folder: Path) -> dict[str, Any]:
@@ -97,8 +101,8 @@ class TextEncoder(EncoderFolder):
         return tokens
 
     def _tokenize(self, texts: Sequence[str], posts: Sequence[Post], max_length: int) -> list[Tensor]:
-        pieces = zip(map(_whole, texts), posts, strict=True)
-        whole = [(text, _whole(post.target)) if post.target else text for text, post in pieces]
+        pieces = zip(map(whole_characters, texts), posts, strict=True)
+        whole = [(text, whole_characters(post.target)) if post.target else text for text, post in pieces]
         encoded = self.tokenizer(
             whole, truncation=True, max_length=max_length, return_token_type_ids=True, return_attention_mask=False
         )
@@ -108,7 +112,7 @@ class TextEncoder(EncoderFolder):
 
     def weighted_words(self, text: str, weights: Sequence[float], max_length: int) -> list[tuple[str, float | None]]:
         """`text` in pieces: each word with the sum of its tokens' weights, and the rest with None."""
-        text = _whole(text)
+        text = whole_characters(text)
         encoded = self.tokenizer(text, truncation=True, max_length=max_length)
         totals: dict[int, float] = {}
         for word, weight in zip(encoded.word_ids(), weights, strict=False):
@@ -136,7 +140,7 @@ class TextEncoder(EncoderFolder):
         if self.is_word_vectors:
             return TokenEncoder(WordVectors.from_pretrained(self.folder), reads_segments=False)
         with torch.random.fork_rng(devices=[]):
-            transformer = _load_transformer(str(self.folder), trust_remote_code=False, use_safetensors=True)
+            transformer = load_transformer(str(self.folder), trust_remote_code=False, use_safetensors=True)
         module = TokenEncoder(transformer, self.description["reads_segments"])
         module.freeze_lowest(frozen_share)
         return module
@@ -163,19 +167,28 @@ def _opening(text: str, reach: int) -> str:
     return (text[:reach].rpartition(" ")[0] or text) if len(text) > reach else text
 
 
-def _whole(text: str) -> str:
+def whole_characters(text: str) -> str:
     """Tokenizers reject the halves of emoji that are left where a text was cut."""
     return text.encode(errors="ignore").decode()
 
 
-def _load_transformer(name: str, **options: Any) -> Any:
-    from transformers import MODEL_FOR_TEXT_ENCODING_MAPPING, AutoConfig, AutoModel, AutoModelForTextEncoding
+def load_transformer(name: str, head: str | None = None, dtype: torch.dtype = torch.float32, **options: Any) -> Any:
+    from transformers import (
+        MODEL_FOR_TEXT_ENCODING_MAPPING,
+        AutoConfig,
+        AutoModel,
+        AutoModelForSeq2SeqLM,
+        AutoModelForSequenceClassification,
+        AutoModelForTextEncoding,
+    )
 
     os.environ.setdefault("USE_HUB_KERNELS", "0")  # on a GPU, transformers would download and run compiled code
     with _quiet():
         config = AutoConfig.from_pretrained(name, **options)
         loader = AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel
-        transformer, report = loader.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
+        loader = AutoModelForSeq2SeqLM if head == "decoder" and getattr(config, "is_encoder_decoder", False) else loader
+        loader = AutoModelForSequenceClassification if head == "classifier" else loader
+        transformer, report = loader.from_pretrained(name, dtype=dtype, output_loading_info=True, **options)
     if absent := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise UserError(f"{name} lacks {len(absent)} of its weights, such as {absent[0]}.")
     if getattr(transformer, "pooler", None) is not None:

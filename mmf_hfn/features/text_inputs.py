@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import NO_KNOWN_WORD, Batch, Column, Input, Workspace
-from mmf_hfn.features.ragged import Ragged, usual_length
+from mmf_hfn.features.ragged import Ragged, batches_by_length, usual_length
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.text_columns import ResidentStateColumn, StateColumn, TokenColumn, UnstoredStateColumn
 from mmf_hfn.features.text_encoder import TextEncoder
@@ -19,7 +19,6 @@ from mmf_hfn.nn.packing import ARITHMETIC_VERSION, frozen_for_speed
 from mmf_hfn.utils.files import content_key
 from mmf_hfn.utils.progress import log
 
-_TOKENS_PER_BATCH, _TOKENS_PER_GPU_BATCH = 2048, 65536
 _SHORTEST_MAX_LENGTH = 3  # two special tokens and a word
 
 
@@ -150,18 +149,11 @@ class TextStates(Input):
         return self._module(*(tokens[name].to(device) for name in ("input_ids", "input_mask", "segment_ids")))
 
     def _by_length(self, tokens: TokenColumn, posts: Sequence[int]) -> Encoded:
-        """Encode `posts` in batches of like length, which waste little on padding."""
         indices = torch.tensor(posts)
-        lengths, order = tokens.lengths[indices].sort(descending=True, stable=True)
-        budget = _TOKENS_PER_GPU_BATCH if self.tokens.workspace.device.type == "cuda" else _TOKENS_PER_BATCH
-        start = 0
-        while start < len(order):
-            length = usual_length(int(lengths[start]), tokens.max_length)
-            alike = int((lengths[start : start + budget // length] > 0.9 * length).sum())
-            batch = slice(start, start + max(1, alike, budget // 8 // length))  # a smaller one wastes more than it pads
-            states = self.states(tokens.gather(indices[order[batch]])).cpu()
-            yield order[batch].tolist(), [rows[:n] for rows, n in zip(states, lengths[batch].tolist(), strict=True)]
-            start = batch.stop
+        lengths = tokens.lengths[indices]
+        for batch in batches_by_length(lengths, tokens.max_length, self.tokens.workspace.device):
+            states = self.states(tokens.gather(indices[batch])).cpu()
+            yield batch.tolist(), [rows[:n] for rows, n in zip(states, lengths[batch].tolist(), strict=True)]
 
     @property
     def _module(self) -> nn.Module:

@@ -12,10 +12,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from mmf_hfn.blueprints import Blueprint
 from mmf_hfn.blueprints.cbow import CbowLrBlueprint
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.summary import Summary
-from mmf_hfn.corpora.tables.labels import typed_labels
+from mmf_hfn.corpora.tables.labels import scale_values, typed_labels
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.image_inputs import MASKED
 from mmf_hfn.features.inputs import Batch
@@ -27,6 +28,7 @@ from mmf_hfn.reports.predictions import likeliest
 from mmf_hfn.utils.progress import log
 
 EXPLAINED_BY_DEFAULT = 200
+_PAST_THE_LIMIT = "rows past the limit, not explained"
 _CHARACTERS_PER_BATCH = 2_000_000
 
 
@@ -42,16 +44,16 @@ class Predictor:
 
     Attributes:
         classes: the labels, of the type that they had in training. `class_names` has them as text.
+        scale: where ordered classes lie, so that `predict_proba(...) @ scale` is the expected value; else None.
         summary: what the latest call read, and what it skipped, masked, cut or did not understand.
     """
 
-    def __init__(self, folder: Path, device: torch.device, precision: str | None = None) -> None:
-        self.folder = folder
-        self._network: Any
-        self._blueprint, self._network = load_model(folder, device, precision)
+    def __init__(self, blueprint: Blueprint, network: Any, folder: Path | None = None) -> None:
+        self._blueprint, self._network, self.folder = blueprint, network, folder
         self.layout = self._blueprint.data.layout
         self.class_names = self._blueprint.classes
         self.classes = typed_labels(self.class_names, self._blueprint.data.label_type)
+        self.scale = scale_values(self.class_names) if self._blueprint.data.ordered else None
         self.summary: Summary | None = None
 
     def predict(self, source: Any = None, images: Any = None, **options: Any) -> Any:
@@ -85,7 +87,7 @@ class Predictor:
     ) -> Explanation:
         """Why each of the first `limit` posts got its label. Save it as a page, or show it in a notebook."""
         request = self.read(source, images, **options)
-        request.summary.counts["rows past the limit, not explained"] = max(0, (request.count or 0) - limit)
+        request.summary.counts[_PAST_THE_LIMIT] = max(0, (request.count or 0) - limit)
         explained = []
         for posts, batch, empty in self._batches(replace(request, posts=islice(request.posts, limit))):
             output = self._network(batch)
@@ -152,7 +154,9 @@ def _probabilities(output: Batch, empty: NDArray[np.bool_]) -> NDArray[np.float3
 
 def _report(request: Request, source: Any) -> None:
     """A library shows only warnings: that something was left out, or that a string was taken for a file's name."""
-    is_notable = +request.summary.counts or (isinstance(source, str) and not request.single)
+    is_notable = any(count for what, count in request.summary.counts.items() if what != _PAST_THE_LIMIT) or (
+        isinstance(source, str) and not request.single
+    )
     log.log(logging.WARNING if is_notable else logging.INFO, "%s", request.summary)
 
 
@@ -171,5 +175,9 @@ def _chunks(posts: Iterable[Post], most: int) -> Iterator[list[Post]]:
 
 def load(folder: str | Path, device: str | None = None, precision: str | None = None) -> Predictor:
     """Open the `model/` folder that a run left, on a GPU if there is one."""
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    return Predictor(Path(folder).expanduser(), torch.device(device), precision)
+    path = Path(folder).expanduser()
+    return Predictor(*load_model(path, usual_device(device), precision), path)
+
+
+def usual_device(device: str | None) -> torch.device:
+    return torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))

@@ -4,6 +4,7 @@ import gc
 import os
 import socket
 import sys
+import time
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -21,6 +22,7 @@ from torch.multiprocessing import ProcessExitedException
 
 from mmf_hfn.errors import UserError, plain_errors
 from mmf_hfn.host.patching import replaced
+from mmf_hfn.launch import context
 from mmf_hfn.launch.checks import check_numbers, check_parts, is_safeguarded
 from mmf_hfn.launch.completion import complete
 from mmf_hfn.launch.configuration import RunConfiguration, RunNames
@@ -31,6 +33,7 @@ from mmf_hfn.utils.progress import show_messages
 
 
 def run(mmfs_run: Callable[..., None], opts: list[str] | None = None, predict: bool = False) -> None:
+    context.STARTED = time.monotonic()
     setup_imports()
     args = flags.get_parser().parse_args() if opts is None else Namespace(config_override=None, opts=list(opts))
     with _plain_errors():

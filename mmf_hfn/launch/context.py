@@ -1,5 +1,6 @@
 """What our parts ask of the run that they are in."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ from omegaconf import DictConfig
 from mmf_hfn.corpora import Corpus
 from mmf_hfn.features.inputs import Workspace
 from mmf_hfn.utils.files import private_folder
+
+STARTED = time.monotonic()
+"""When `mmf_run` last began, or else when MMF was imported."""
 
 
 def cache_folder(config: DictConfig) -> Path:

@@ -23,3 +23,11 @@ class SimilarityLoss(WeightedLoss):
 
     def unweighted(self, sample_list: Batch, model_output: Batch) -> Tensor:
         return similarity_loss(model_output["decisions"].log_softmax(dim=-1))
+
+
+@registry.register_loss("vote_prior")
+class PriorLoss(WeightedLoss):
+    """Holds `frozen_hfn`'s voters to their usual weights, the more firmly the fewer rows there are."""
+
+    def unweighted(self, sample_list: Batch, model_output: Batch) -> Tensor:
+        return model_output["prior_cost"]

@@ -52,3 +52,15 @@ class TextAccuracy(_ClassifierAccuracy):
 @registry.register_metric("image_accuracy")
 class ImageAccuracy(_ClassifierAccuracy):
     classifier = "image"
+
+
+@registry.register_metric("linear_accuracy")
+class LinearAccuracy(BaseMetric):
+    """The accuracy of `frozen_hfn`'s n-gram voter alone."""
+
+    def __init__(self) -> None:
+        super().__init__("linear_accuracy")
+        self.required_params = ["linear_scores", "targets"]
+
+    def calculate(self, sample_list: Batch, model_output: Batch) -> Tensor:
+        return (model_output["linear_scores"].argmax(dim=-1) == sample_list["targets"]).float().mean()

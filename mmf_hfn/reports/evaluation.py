@@ -7,13 +7,11 @@ import numpy as np
 
 from mmf_hfn.errors import UserError
 from mmf_hfn.reports.predictions import Predicted
-from mmf_hfn.utils.scores import Confusion
+from mmf_hfn.utils.scores import CALIBRATION_BINS, Confusion, calibration_gaps
 from mmf_hfn.utils.text_table import figure, text_table
 
-CALIBRATION_BINS = 15
 
-
-def evaluate(batches: Predicted, classes: Sequence[str]) -> dict[str, Any]:
+def evaluate(batches: Predicted, classes: Sequence[str], scale: Sequence[float] | None = None) -> dict[str, Any]:
     """`calibration_error` is the mean gap between confidence and accuracy, over equal bins of confidence."""
     counts = np.zeros((len(classes), len(classes)), np.int64)
     gaps, unlabelled = np.zeros(CALIBRATION_BINS), 0
@@ -24,14 +22,14 @@ def evaluate(batches: Predicted, classes: Sequence[str]) -> dict[str, Any]:
         truth = np.array([posts[place].label for place in labelled], np.int64)
         predicted, confidence = probabilities[labelled].argmax(axis=1), probabilities[labelled].max(axis=1)
         counts += Confusion.of(truth, predicted, len(classes)).counts
-        bins = np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], confidence)
-        gaps += np.bincount(bins, confidence - (truth == predicted), CALIBRATION_BINS)
+        gaps += calibration_gaps(confidence, truth == predicted)
     if not counts.any():
         raise UserError("No row has both a post and a label, so there is nothing to score.")
 
     confusion = Confusion(counts)
     each = {name: getattr(confusion, name).tolist() for name in ("precision", "recall", "f1", "support")}
     return confusion.summary() | {
+        **(confusion.on_a_scale(scale) if scale else {}),
         "calibration_error": float(np.abs(gaps).sum() / counts.sum()),
         "unlabelled": unlabelled,
         "classes": {label: {name: each[name][place] for name in each} for place, label in enumerate(classes)},

@@ -18,6 +18,7 @@ RECORD = "config.yaml"
 RESULTS = "results.json"
 DETAILS = "details.json"
 MODEL = "model"
+FIT = "fit.safetensors"
 
 # A resumed run may change these. Its data and encoders may move: checkpoints hold a fingerprint of them.
 _FREE_ON_RESUME = (
@@ -69,6 +70,10 @@ class RunFolder:
     def write_record(self, record: dict[str, Any]) -> None:
         with atomic(self.path / RECORD) as draft:
             draft.write_text(OmegaConf.to_yaml(record), encoding="utf-8")
+
+    def amend_record(self, settings: dict[str, Any]) -> None:
+        if record := self.record():
+            self.write_record(OmegaConf.to_container(OmegaConf.merge(record, settings)))  # type: ignore[arg-type]
 
     def hold(self, held: ExitStack) -> bool:
         """Keep other runs out until `held` closes. False if one is already here."""

@@ -25,6 +25,7 @@ _NULLABLE = (
     "batch_size",
     "max_updates",
     "seed",
+    "time_limit",
     "*_interval",
     "max_epochs",
     "image_encoder",

@@ -20,7 +20,15 @@ if TYPE_CHECKING:
 
 Names = str | int | Sequence[str | int]
 CONFIGS = {"hfn": "posts.yaml", "cbow_lr": "cbow_lr/posts.yaml", "cbow_da_lr": "cbow_da_lr/posts.yaml"}
-PRESETS = {"best": "posts.yaml", "fast": "posts_fast.yaml"}
+FINE_TUNING = {"best": "posts.yaml", "fast": "posts_fast.yaml"}
+PRESETS: dict[str | None, list[str]] = {
+    None: [],
+    "fast": ["training.time_limit=120"],
+    "best": [
+        "training.time_limit=null",
+        "model_config.frozen_hfn={answering_encoder: google/flan-t5-large, max_length: 384}",
+    ],
+}
 
 
 def train(table: Any, *, text: Names, label: str | int, **settings: Any) -> "Predictor":
@@ -43,6 +51,7 @@ def run_training(
     images: Names | None = None,
     target: str | int | None = None,
     id: str | int | None = None,
+    classes: Sequence[Any] | None = None,
     no_header: bool | None = None,
     separator: str | None = None,
     image_folder: str | Path | None = None,
@@ -66,9 +75,11 @@ def run_training(
     Args:
         text, label, images, target, id: the table's columns, by name or by position from 1.
         no_header, separator, image_folder, sheet, encoding: how the table is read.
-        preset: HFN's recipe, "best" (the default) or "fast".
+        classes: the labels from the lowest to the highest, if they have an order.
+        preset: "fast" or "best", for less or more time than the default's 10 minutes.
+        text_encoder, epochs: either makes HFN fine-tune its text encoder.
         val, test: tables to choose the best checkpoint by, and to score it on. By default both are held out.
-        time_limit: seconds of training.
+        time_limit: seconds for the whole run, or of training where an encoder is fine-tuned.
         class_weights: "balanced", or a weight for each label.
         overrides: any of MMF's settings, as "key=value".
     """
@@ -81,17 +92,19 @@ def run_training(
         raise UserError(f"{model} cannot read a target. Use hfn.")
     if image_folder and not has_images:
         raise UserError("--image-folder needs a column of images.")
+    if preset and model != "hfn":
+        raise UserError(f"Only hfn has presets, and the model is {model}.")
     if preset:
-        if model != "hfn":
-            raise UserError(f"Only hfn has presets, and the model is {model}.")
-        config = PRESETS[one_of("preset", preset, PRESETS)]
+        config = FINE_TUNING[one_of("preset", preset, FINE_TUNING)]
     if text_encoder and model != "hfn":
         raise UserError(f"{model} learns its own word vectors, and takes no text encoder.")
     if image_encoder and (model == "cbow_lr" or not has_images):
         raise UserError("An image encoder needs a column of images, and the model hfn or cbow_da_lr.")
     if model == "cbow_da_lr" and not has_images:
         raise UserError("cbow_da_lr needs a column of images. For text alone, use cbow_lr.")
-    folder = _folder(out, overrides)
+    folder, recipe = _folder(out, overrides), []
+    if model == "hfn" and not _fine_tunes(folder, text_encoder, epochs, overrides):
+        model, config, recipe = "frozen_hfn", "frozen_hfn/posts.yaml", PRESETS[preset]
     tables = {"table": table, "val": val, "test": test}
     files = {name: _as_file(source, layout, folder) for name, source in tables.items() if source is not None}
 
@@ -100,7 +113,9 @@ def run_training(
         weights = {as_text(name): float(weight) for name, weight in class_weights.items()}
     chosen = {
         "env.save_dir": str(folder),
-        "dataset_config.posts": files | _settings(layout, table) | {"split_seed": max(seed or 0, 0)},
+        "dataset_config.posts": files
+        | _settings(layout, table)
+        | {"split_seed": max(seed or 0, 0), "classes": classes and [*map(as_text, classes)]},
         "training.max_epochs": epochs,
         "training.time_limit": time_limit,
         "training.seed": seed,
@@ -111,7 +126,7 @@ def run_training(
     options = [f"{key}={_as_yaml(value)}" for key, value in chosen.items() if value is not None]
     if model == "hfn" and not has_images:
         options.append("model_config.hfn.image_encoder=null")
-    run_in_child([f"config=projects/hfn/configs/{config}", *options, *overrides])
+    run_in_child([f"config=projects/hfn/configs/{config}", *recipe, *options, *overrides])
     return folder
 
 
@@ -124,6 +139,13 @@ def _folder(out: str | Path | None, overrides: Sequence[str]) -> Path:
         raise UserError("To resume a run, name its folder with out.")
     folders = (Path("run" if number == 1 else f"run-{number}") for number in count(1))
     return next(folder for folder in folders if not folder.exists())
+
+
+def _fine_tunes(folder: Path, text_encoder: str | None, epochs: int | None, overrides: Sequence[str]) -> bool:
+    """Whether a setting is given that only the fine-tuned HFN has, or the folder holds a run of it."""
+    keys = ("model_config.hfn", "model=", "training.max_epochs")
+    named = text_encoder or epochs or any(option.startswith(keys) for option in overrides)
+    return bool(named) or (RunFolder(folder).used and RunFolder(folder).record().get("model") == "hfn")
 
 
 def _as_file(source: Any, layout: Layout, folder: Path) -> str:

@@ -10,6 +10,7 @@ import mmf
 import torch
 
 from mmf_hfn import __version__
+from mmf_hfn.reports.verdict import verdict
 from mmf_hfn.runs.folder import RESULTS
 from mmf_hfn.runs.run_type import splits_used, trains
 from mmf_hfn.utils.files import write_json
@@ -34,13 +35,15 @@ def write_results(
     config: Any, loaded: dict[str, Any], scores: dict[str, dict[str, Any]], training: dict[str, Any] | None
 ) -> None:
     datasets = {split: loaded[split] for split in splits_used(config.run_type)}
+    last: Any = datasets[list(scores)[-1]] if scores else None
+    confusion = getattr(last, "confusion", None)
     results = {
         "format_version": FORMAT_VERSION,
         "model": config.model,
         "dataset": config.datasets,
         **scores,
         **({"training": training} if training else {"checkpoint": config.checkpoint.resume_file}),
-        "warning": getattr(datasets[list(scores)[-1]], "doubt", None) if scores else None,
+        "warning": confusion and confusion.doubt(last.split.corpus.classes),
         "seed": config.training.seed,
         "data_fingerprint": {split: getattr(dataset, "fingerprint", None) for split, dataset in datasets.items()},
         "masked_images": {
@@ -61,5 +64,9 @@ def write_results(
     if scores:
         print(f"\n{results_table(scores)}\n", flush=True)
     log.info("Wrote %s", file)
+    if confusion and training and config.datasets == "posts":
+        how = "rows by cross-validation" if "votes" in last.columns else "held-out rows"
+        has_photos = config.dataset_config.posts.images is not None
+        log.info("%s", verdict(scores[last.split.name], confusion, last.split.corpus.classes, how, has_photos))
     if results["warning"]:
         log.info("%s", results["warning"])

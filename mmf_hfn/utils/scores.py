@@ -7,6 +7,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+CALIBRATION_BINS = 15
+
+
+def calibration_gaps(confidence: NDArray[Any], correct: NDArray[Any]) -> NDArray[Any]:
+    """Confidence less accuracy, summed in equal bins of confidence."""
+    bins = np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], confidence)
+    return np.bincount(bins, confidence - correct, CALIBRATION_BINS)
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """The 95% interval of a share of `count`."""
+    z2 = 1.96**2 / count
+    middle, reach = (share + z2 / 2) / (1 + z2), (z2 * share * (1 - share) + z2**2 / 4) ** 0.5 / (1 + z2)
+    return middle - reach, middle + reach
+
 
 @dataclass(frozen=True)
 class Confusion:
@@ -37,6 +52,14 @@ class Confusion:
     @property
     def weighted_f1(self) -> float:
         return float(np.average(self.f1, weights=self.support))
+
+    def on_a_scale(self, values: Sequence[float]) -> dict[str, float]:
+        """For classes that lie in order at `values`."""
+        places, shares = np.arange(len(values)), self.counts / self.counts.sum()
+        return {
+            "mean_error": float((shares * np.abs(np.subtract.outer(values, values))).sum()),
+            "within_one_accuracy": float(shares[np.abs(np.subtract.outer(places, places)) <= 1].sum()),
+        }
 
     def doubt(self, classes: Sequence[str]) -> str | None:
         """Says so if the accuracy is one that always answering the commonest class could give."""

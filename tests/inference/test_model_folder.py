@@ -33,6 +33,7 @@ def test_the_format_is_version_3(finished):
         "files": {},
         "digest": "",
         "label_type": "text",
+        "ordered": False,
         "reads_target": False,
         "table_options": None,
         "written_by": "",
@@ -60,7 +61,7 @@ def test_the_format_is_version_3(finished):
 
 def as_version(version, folder):
     manifest = json.loads((folder / "model.json").read_text()) | {"format_version": version}
-    for added in ("files", "digest", "label_type", "reads_target", "table_options") if version < 3 else ():
+    for added in ("files", "digest", "label_type", "ordered", "reads_target", "table_options") if version < 3 else ():
         del manifest[added]
     for added in ("image_views", "text_summary", "image_classifier_abstains") if version < 2 else ():
         del manifest["settings"][added]

@@ -22,6 +22,7 @@ MODELS = {
         "model_config.hfn={classifier_start: prior, classifier_lr: 0.01, image_classifier_abstains: true}",
         "training.group_by_length=true",
     ],
+    "frozen_hfn": [*command.FROZEN, "model_config.frozen_hfn.precision=float32"],
     "cbow_lr": [*command.CBOW, "model_config.cbow_lr={word_pairs: true, pair_buckets: 999, scoring: vote}"],
     "cbow_da_lr": command.CBOW_DA,
     "text_classifier": [*command.TEXT_ONLY, "model_config.text_classifier.precision=float32"],
@@ -82,7 +83,7 @@ def test_every_parameter_gets_a_gradient(trained, posts):
     batch = blueprint.encode(posts[:8])
     output = network(batch | {"targets": torch.tensor([post.label for post in posts[:8]])})
     sum([output["scores"][:, 0].sum(), *(cost for name, cost in output.items() if name.endswith("_cost"))]).backward()
-    assert [name for name, weight in network.named_parameters() if weight.grad is None] == []
+    assert [name for name, weight in network.named_parameters() if weight.requires_grad and weight.grad is None] == []
     optimizer = trained.checkpoint()["optimizer"]
     assert len(optimizer["state"]) == sum(len(group["params"]) for group in optimizer["param_groups"])
 

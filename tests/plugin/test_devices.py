@@ -56,6 +56,12 @@ def test_a_family_trains_resumes_scores_and_predicts_on_gpus(run, family, gpus, 
         assert_predicts_as_on_the_cpu(done.folder / "model", "cuda", cache)
 
 
+def test_frozen_hfn_fits_and_predicts_on_a_gpu(run, cache):
+    done = run(command.FROZEN, env=on_pretend("cuda", 2)).succeeded()
+    assert done.checkpoint()["config"]["training"]["device"] == "cuda"
+    assert_predicts_as_on_the_cpu(done.folder / "model", "cuda", cache)
+
+
 def test_stage_one_uses_every_gpu(run, cold_cache, tmp_path):
     run([*command.TWO_STAGES, GLOO], env=cold_cache | on_pretend("cuda", 2)).succeeded()
     [config] = tmp_path.glob("cold/mmf_hfn/fine_tuned/*/stage_one.yaml")

@@ -38,6 +38,8 @@ QUICK = ["config=projects/hfn/configs/demo.yaml", *SMALL_DEMO, "model_config.hfn
 TEXT_ONLY = ["config=projects/hfn/configs/text_classifier/demo.yaml", *SMALL_DEMO]
 CBOW = ["config=projects/hfn/configs/cbow_lr/demo.yaml", *SMALL_DEMO]
 CBOW_DA = ["config=projects/hfn/configs/cbow_da_lr/demo.yaml", *SMALL_DEMO]
+SMALL_VOTERS = f"model_config.frozen_hfn={{text_encoders: [{TINY_BERT}], image_encoder: {RESNET}}}"
+FROZEN = ["model=frozen_hfn", "dataset=hfn_demo", SMALL_DEMO[0], SMALL_VOTERS]
 USER_DIR = f"env.user_dir={Path(__file__).with_name('toy_parts')}"
 PLAIN_TOY = ["model=toy_linear", "dataset=toy", USER_DIR]
 """A run that names none of our parts."""

@@ -12,6 +12,10 @@ dataset_config:
     # Tables with the same columns. With no val, both are held out of the table.
     val: null
     test: null
+    # false is for a model that cross-validates.
+    hold_out: true
+    # The labels from the lowest to the highest, if they are words that have an order.
+    classes: null
     no_header: false
     # null finds a comma, a semicolon, a tab or a bar.
     separator: null

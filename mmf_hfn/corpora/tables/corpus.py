@@ -1,10 +1,11 @@
 """Tables as a corpus to train on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from mmf_hfn.corpora.post import Post
+from mmf_hfn.corpora.tables.cells import as_text
 from mmf_hfn.corpora.tables.holding_out import SPLIT_VERSION, held_out
 from mmf_hfn.corpora.tables.labels import MAX_CLASSES, Classes, label_key
 from mmf_hfn.corpora.tables.layout import Layout
@@ -22,7 +23,8 @@ dataset_config.posts.text, .label and (optionally) .images its columns."""
 
 class TableCorpus:
     """With no `val` table, a tenth of `table` (at most 5,000 rows) is held out for `val` and again for `test`,
-    unless that is given. With a `val` table and no `test`, there is no test split.
+    unless that is given. With a `val` table and no `test`, there is no test split. Without `hold_out`,
+    the only splits are the tables that are given. `classes` are the labels, from the lowest to the highest.
 
     `options` are those of a `Layout`.
     """
@@ -38,6 +40,8 @@ class TableCorpus:
         val: str | None = None,
         test: str | None = None,
         target: Any = None,
+        classes: Sequence[Any] | None = None,
+        hold_out: bool = True,
         split_seed: int = 0,
         split_version: int = SPLIT_VERSION,
         **options: Any,
@@ -52,16 +56,18 @@ class TableCorpus:
             raise UserError(f"The label column '{label}' is also an input, so the model would be shown its answers.")
         rows = {split: _read(source) for split, source in tables.items()}
 
-        classes = _classes(training, rows["train"])
-        self.classes, self.label_type = classes.names, training.label_type
+        found = _classes(training, rows["train"])
+        found = found.in_order([*map(as_text, classes)]) if classes else found
+        self.classes, self.label_type = found.names, training.label_type
+        self.ordered = len(found.names) > 2 and (bool(classes) or found.are_a_scale())
         self.layout = replace(training.layout, image_folder=layout.image_folder and str(training.image_folder))
         self.summaries = {split: source.summary() for split, source in tables.items()}
-        self._posts = {split: list(tables[split].posts(classes, part)) for split, part in rows.items()}
+        self._posts = {split: list(tables[split].posts(found, part)) for split, part in rows.items()}
         for split, posts in self._posts.items():
             filled = [post for post in posts if post.text or post.images]
             self.summaries[split].counts["rows with no text and no photo, never scored"] = len(posts) - len(filled)
             self._posts[split] = filled if split != "train" and split_version > 1 else posts
-        if not val:
+        if hold_out and not val:
             splits = ["val"] if test else ["test", "val"]
             self._posts |= held_out(self._posts["train"], splits, split_seed, split_version)
         self.splits = tuple(self._posts)

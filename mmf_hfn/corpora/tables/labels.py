@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from mmf_hfn.corpora.tables.cells import NOT_AVAILABLE, NUMBER, SPREADSHEET_ERRORS
+from mmf_hfn.errors import UserError
 
 MAX_CLASSES = 100
 _MAX_FRACTIONAL_CLASSES = 21  # 0 to 10 in halves
@@ -55,6 +56,15 @@ class Classes:
             return None
         raise ValueError(f"the label '{label[:40]}' is not one of the classes: {', '.join(self.names)}")
 
+    def in_order(self, labels: Sequence[str]) -> "Classes":
+        if len(labels) != len(self.names) or set(map(label_key, labels)) != set(self._numbers):
+            raise UserError(f"--classes must name each of the table's labels once: {', '.join(self.names)}.")
+        return Classes(self.names[self._numbers[label_key(label)]] for label in labels)
+
+    def are_a_scale(self) -> bool:
+        """Stars and scores are. Numbers that count from 0 are more often the codes of classes with no order."""
+        return all(isinstance(key, Decimal) for key in self._numbers) and label_key(self.names[0]) != 0
+
     def why_not_a_class(self) -> dict[str, str]:
         """The names that are a failed formula, or several labels at once, each with the cause."""
         causes = {}
@@ -74,6 +84,12 @@ class Classes:
         if fractional:
             return count > min(_MAX_FRACTIONAL_CLASSES, max(3, labelled_rows / 2))
         return count > min(MAX_CLASSES, max(10, labelled_rows / 2))
+
+
+def scale_values(names: Sequence[str]) -> list[float]:
+    """Where ordered classes lie: at their numbers, or else at 1, 2, 3 and so on."""
+    keys = [*map(label_key, names)]
+    return [*map(float, keys if all(isinstance(key, Decimal) for key in keys) else range(1, len(keys) + 1))]
 
 
 def label_type(types: Iterable[type]) -> str:

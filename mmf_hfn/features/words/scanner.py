@@ -45,11 +45,11 @@ class Scanned:
 
     hashes: Array
     offsets: Array
-    _letters: Array
-    _bounds: Array
+    letters: Array
+    bounds: Array
 
     def spelling(self, token: int) -> str:
-        return self._letters[self._bounds[token] : self._bounds[token + 1]].tobytes().decode("utf-32-le")
+        return self.letters[self.bounds[token] : self.bounds[token + 1]].tobytes().decode("utf-32-le")
 
 
 def scan(texts: Sequence[str], version: int = VERSION) -> Scanned:

@@ -77,6 +77,7 @@ def install():
 
         answers = {
             "is_available": True,
+            "is_initialized": True,
             "device_count": int(count),
             "current_device": 0,
             "get_device_name": "pretend",
@@ -84,7 +85,7 @@ def install():
             "mem_get_info": (2**33, 2**34),
             "max_memory_allocated": 0,
             **dict.fromkeys(("is_bf16_supported", "is_current_stream_capturing"), False),
-            **dict.fromkeys(("init", "set_device", "empty_cache")),
+            **dict.fromkeys(("init", "set_device", "empty_cache", "manual_seed", "manual_seed_all")),
         }
         for function, answer in answers.items():
             setattr(torch.cuda, function, lambda *args, answer=answer, **kwargs: answer)
