@@ -33,7 +33,7 @@ def ours(work: Path, data: str, posts: int, epochs: int, precision: str) -> tupl
 def plain(work: Path, dtype: torch.dtype, updates: int = 10) -> float:
     """Reviews/s on the states that the float32 run cached, after two updates to warm up."""
     blueprint, network = load_model(work / "usual-float32/model", DEVICE)
-    blueprint = type(blueprint)(blueprint.settings, blueprint.classes, Workspace(work / "cache/mmf_hfn", DEVICE))
+    blueprint = type(blueprint)(blueprint.settings, blueprint.data, Workspace(work / "cache/mmf_hfn", DEVICE))
     split = Split(Yelp(work / "usual"), "train")
     columns = [source.column(split) for source in blueprint.inputs.values()]
     labels = torch.tensor([post.label for post in split])

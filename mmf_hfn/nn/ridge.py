@@ -49,6 +49,10 @@ def _held_out_errors(basis: Tensor, shrinkage: Tensor, y: Tensor, projected: Ten
     residuals = y - basis @ (shrinkage[:, None] * projected)
     errors = residuals / (1 - 1 / len(y) - basis.square() @ shrinkage).clamp(min=1e-6)[:, None]
     for rows in shared:
-        hat = (basis[rows] * shrinkage) @ basis[rows].mT + 1 / len(y)
-        errors[rows] = torch.linalg.solve((1 + 1e-6) * torch.eye(rows.size(1)) - hat, residuals[rows])
+        root = torch.cat([basis[rows] * shrinkage.sqrt(), torch.full((*rows.shape, 1), len(y) ** -0.5)], dim=2)
+        size, rank, own = rows.size(1), root.size(2), residuals[rows]
+        if size <= rank:  # H_gg is root rootᵀ
+            errors[rows] = torch.linalg.solve((1 + 1e-6) * torch.eye(size) - root @ root.mT, own)
+        else:  # by Woodbury's identity, so that a huge group needs no huge matrix
+            errors[rows] = own + root @ torch.linalg.solve((1 + 1e-6) * torch.eye(rank) - root.mT @ root, root.mT @ own)
     return errors

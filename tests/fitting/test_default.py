@@ -93,6 +93,16 @@ def test_photos_help_where_they_hold_the_label_and_shared_ones_do_not_leak(cli, 
     assert (accuracy == 1 and "The photos helped" in output) if copies == 1 else accuracy < 0.75
 
 
+def test_photos_alone_are_enough(cli, tmp_path):
+    for number in range(20):
+        Image.new("RGB", (8, 8), (number % 2 * 200 + number,) * 3).save(tmp_path / f"{number}.png")
+    pd.DataFrame({"text": "", "label": [0, 1] * 10, "photo": [f"{n}.png" for n in range(20)]}).to_csv(
+        "t.csv", index=False
+    )
+    cli(*TRAIN, "--images=photo", "--image-encoder", command.RESNET).succeeded()
+    assert mmf_hfn.load("run/model").predict("t.csv") == ["0", "1"] * 10
+
+
 def test_stars_get_an_expected_value_and_a_mean_error(cli):
     stars = pd.DataFrame(
         [(text, {"poor": 1, "fair": 3, "good": 10}[label]) for text, label in ROWS], columns=["text", "label"]

@@ -15,7 +15,7 @@ from mmf_hfn.nn import ridge
 from mmf_hfn.utils.scores import Confusion, wilson_interval
 
 
-@given(st.integers(8, 30), st.integers(2, 40), st.integers(1, 3), st.integers(0, 99))
+@given(st.integers(16, 30), st.sampled_from([2, 3, 12, 40]), st.integers(1, 6), st.integers(0, 99))
 def test_held_out_predictions_are_those_of_fitting_without_the_group(rows, width, group_size, seed):
     generator = np.random.default_rng(seed)
     x, y = generator.normal(size=(rows, width)) / width**0.5, np.eye(3)[generator.integers(3, size=rows)]

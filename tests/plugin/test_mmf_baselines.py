@@ -13,12 +13,13 @@ def options(model):
 
 
 @pytest.mark.parametrize("model", [model for model, reads in READS.items() if "text" in reads])
-def test_every_pretrained_weight_is_really_loaded(model, run):
+def test_every_pretrained_weight_is_really_loaded_with_no_second_download(model, run, cache):
     weights = (
         run([*options(model), "optimizer.params.lr=0.0", "training.max_updates=1"]).succeeded().checkpoint()["model"]
     )
     for name, pretrained in AutoModel.from_pretrained(TINY_BERT).state_dict().items():
         assert any(key.endswith(name) and torch.equal(weight, pretrained) for key, weight in weights.items()), name
+    assert not list(cache.parent.glob("distributed_*/*"))
 
 
 @pytest.mark.parametrize("model", READS)
