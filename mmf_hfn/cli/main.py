@@ -75,7 +75,9 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--epochs", type=int, metavar="N", help="for hfn, this asks for fine-tuning")
     train.add_argument("--time-limit", type=_seconds, metavar="TIME", help="such as 90s, 20m or 2h")
     train.add_argument("--seed", type=int, metavar="N", help="of the split and the training")
-    train.add_argument("--class-weights", type=_class_weights, metavar="WEIGHTS", help="balanced, or such as 1=3,2=1.5")
+    train.add_argument(
+        "--class-weights", type=_class_weights, metavar="WEIGHTS", help="balanced, softened, or such as 1=3,2=1.5"
+    )
 
     label = commands.add_parser("label", help="label a table's texts, with no training data")
     _add_table(label, training=True, photos=False)
@@ -173,6 +175,8 @@ def _seeds(text: str) -> list[int]:
 
 def _class_weights(text: str) -> str | dict[str, float]:
     try:
-        return text if text == "balanced" else {k: float(v) for k, v in (p.rsplit("=", 1) for p in text.split(","))}
+        if text in ("balanced", "softened"):
+            return text
+        return {label: float(weight) for label, weight in (pair.rsplit("=", 1) for pair in text.split(","))}
     except ValueError:
-        raise argparse.ArgumentTypeError(f"expected balanced or label=weight,..., not '{text}'") from None
+        raise argparse.ArgumentTypeError(f"expected balanced, softened or label=weight,..., not '{text}'") from None

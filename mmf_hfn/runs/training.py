@@ -80,7 +80,7 @@ def run_training(
         text_encoder, epochs: either makes HFN fine-tune its text encoder.
         val, test: tables to choose the best checkpoint by, and to score it on. By default both are held out.
         time_limit: seconds for the whole run, or of training where an encoder is fine-tuned.
-        class_weights: "balanced", or a weight for each label.
+        class_weights: "balanced", "softened", or a weight for each label.
         overrides: any of MMF's settings, as "key=value".
     """
     config = CONFIGS[one_of("model", model, CONFIGS)]

@@ -129,6 +129,7 @@ def test_a_wrong_setting_is_named(run, setting, message):
 def test_class_weights_average_one():
     labels = np.array([0, 0, 0, 1, -1])
     assert class_weights("balanced", ["1", "2"], labels).tolist() == pytest.approx([2 / 3, 2])
+    assert class_weights("softened", ["1", "2"], labels).tolist() == pytest.approx([0.8453, 1.4641], abs=1e-4)
     assert class_weights({2.0: 5}, ["1", "2"], labels).tolist() == pytest.approx([0.5, 2.5])
     with pytest.raises(UserError, match="Did you mean 'good'"):
         class_weights({"god": 2}, ["bad", "good"], labels)

@@ -24,7 +24,7 @@ model_config:
     max_words: 250000
     # Files with one text a line, which feed only the semantic cost.
     unlabelled_text: []
-    # null, balanced, or a weight for each label.
+    # null, balanced, softened, or a weight for each label.
     class_weights: null
     # false trains in plain PyTorch, as happens anyway on a GPU and with any other loss.
     fused: true

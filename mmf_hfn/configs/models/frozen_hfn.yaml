@@ -19,7 +19,7 @@ model_config:
     # A power of two, and whether runs of characters count as well as words and their pairs.
     ngram_buckets: null
     ngram_characters: null
-    # null, balanced, or a weight for each label.
+    # null, balanced, softened, or a weight for each label.
     class_weights: null
     precision: auto
     losses:

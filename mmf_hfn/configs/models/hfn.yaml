@@ -37,7 +37,7 @@ model_config:
     pooling: max
     # The weight of the similarity loss.
     alpha: 0.1
-    # null, balanced, or a weight for each label.
+    # null, balanced, softened, or a weight for each label.
     class_weights: null
     # two_stage: fine-tune the text encoder alone, then freeze it. joint: train it with the rest.
     # frozen: use it as it is.

@@ -3,3 +3,7 @@
 #   mmf_run config=projects/hfn/configs/cbow_da_lr/posts.yaml dataset_config.posts.table=<file>
 model: cbow_da_lr
 datasets: posts
+
+model_config:
+  cbow_da_lr:
+    class_weights: softened
