@@ -3,6 +3,7 @@
 import json
 import shutil
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -17,9 +18,13 @@ from mmf_hfn.utils.progress import log
 DESCRIPTION = "encoder.json"
 
 
-@cache
-def _digest(*files: tuple[Path, int, int]) -> str:
+def _digest(files: Iterable[Path]) -> str:
     """A dataset and its model each open the encoder, which is read once."""
+    return _digest_once(*((file, file.stat().st_mtime_ns, file.stat().st_size) for file in files))
+
+
+@cache
+def _digest_once(*files: tuple[Path, int, int]) -> str:
     return digest_files(file for file, _, _ in files)
 
 
@@ -51,7 +56,7 @@ class EncoderFolder(ABC):
             return encoder
         if local.exists():
             source = str(local)
-            key = digest_files(file for file in (local.iterdir() if local.is_dir() else [local]) if file.is_file())
+            key = _digest(file for file in (local.iterdir() if local.is_dir() else [local]) if file.is_file())
         elif local.is_absolute() or source.startswith(".") or local.suffix in (".txt", ".vec"):
             raise UserError(f"The {cls.kind} {local} does not exist.")
         else:
@@ -110,7 +115,7 @@ class EncoderFolder(ABC):
 
     @cached_property
     def digest(self) -> str:
-        return _digest(*((file, file.stat().st_mtime_ns, file.stat().st_size) for file in self.files()))
+        return _digest(self.files())
 
     def copy_to(self, folder: Path, files: list[Path] | None = None) -> None:
         with writing(folder):
