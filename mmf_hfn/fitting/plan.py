@@ -18,31 +18,7 @@ _MILLION_WEIGHTS = {MULTILINGUAL: 85, SMALL: 30, "google/flan-t5-large": 360}  #
 _USUAL_MILLION_WEIGHTS, _QUESTION_TOKENS, _GFLOP_PER_PHOTO = 110, 22, 8.8
 _SHARE_OF_PEAK = 0.65
 _ENOUGH_ROWS = 500  # a better encoder on this many beats a worse one on all
-_ENGLISH = frozenset(
-    [
-        "the",
-        "and",
-        "of",
-        "to",
-        "is",
-        "it",
-        "you",
-        "for",
-        "that",
-        "this",
-        "with",
-        "was",
-        "my",
-        "not",
-        "are",
-        "have",
-        "but",
-        "be",
-        "at",
-        "i",
-        "in",
-    ]
-)
+_ENGLISH = re.compile("the|and|of|to|is|it|you|for|that|this|with|was|my|not|are|have|but|be|at|i|in")
 _CHARACTERS_FOR_RUNS = 20_000_000
 
 
@@ -61,7 +37,7 @@ def language_of(posts: Sequence[Post]) -> str:
     letters = [letter for letter in text if letter.isalpha()]
     latin = sum(letter < "\u0250" for letter in letters) / max(1, len(letters))
     words = re.findall(r"(?<![#@/\w])[^\W\d_]+", text)
-    english = sum(word in _ENGLISH for word in words) / max(1, len(words))
+    english = sum(bool(_ENGLISH.fullmatch(word)) for word in words) / max(1, len(words))
     return "English" if latin > 0.98 and english > 0.15 else "Latin script" if latin > 0.5 else "other scripts"
 
 

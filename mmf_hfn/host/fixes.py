@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from mmf.datasets.multi_dataset_loader import MultiDatasetLoader
 from mmf.models import mmbt, unimodal, visual_bert
 from mmf.modules import schedulers
 from mmf.utils import configuration, distributed
@@ -30,6 +31,7 @@ def apply() -> None:
         _save_the_scheduler_without_code()
     else:
         _run_rc10s_trainer()
+        _rewind_rc10s_datasets()
         _run_rc10s_baselines()
 
 
@@ -86,6 +88,15 @@ def _run_rc10s_trainer() -> None:
     @wrap(base_trainer.BaseTrainer, "_calculate_time_left")
     def _(original: Any, trainer: Any) -> str:
         return original(trainer) if math.isfinite(trainer.max_updates) else "unknown"
+
+
+def _rewind_rc10s_datasets() -> None:
+    """With several datasets it keeps its spent iterators, so every pass after the first is empty."""
+
+    @wrap(MultiDatasetLoader, "__iter__")
+    def _(original: Any, loader: Any) -> Any:
+        loader._iterators, loader._finished_iterators = [], {}
+        return original(loader)
 
 
 def _run_rc10s_baselines() -> None:

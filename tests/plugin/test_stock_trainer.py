@@ -87,10 +87,10 @@ def test_a_run_that_names_none_of_our_parts_is_mmfs_own(run):
 
 
 def test_such_a_run_can_use_several_datasets(run):
-    done = run(
-        [*PLAIN_TOY, "dataset=toy,toy_too", "training.max_updates=4", "training.log_interval=1", "run_type=train"]
-    ).succeeded()
-    assert "toy_too/cross_entropy" in (done.folder / "train.log").read_text()
+    done = run([*PLAIN_TOY, "dataset=toy,toy_too", "training.log_interval=1", "run_type=train"]).succeeded()
+    log = (done.folder / "train.log").read_text()
+    assert "toy_too/cross_entropy" in log
+    assert sum("val/toy_too/cross_entropy" in line for line in log.splitlines()) >= 3
 
 
 def test_mmfs_trainer_and_its_helpers_keep_their_own_methods():
