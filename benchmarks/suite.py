@@ -122,7 +122,7 @@ def zero_shot(tables: Tables) -> pd.DataFrame:
             test, classes = test[:300], sorted(set(test.label))
             stars = peer(test.text.tolist(), top_k=None, truncation=True, max_length=128)
             sums = pd.DataFrame([{int(entry["label"][0]): entry["score"] for entry in row} for row in stars])
-            theirs = sums.sort_index(axis=1).T.groupby(list(merged[len(classes)])).sum().idxmax().astype(int)
+            theirs = sums.T.groupby(dict(enumerate(merged[len(classes)], 1))).sum().idxmax().astype(int)
             found = {
                 "ours": mmf_hfn.label(test.text.tolist(), classes=classes),
                 "pipeline": [classes[i] for i in theirs],
