@@ -40,9 +40,12 @@ def encode_until(
             for source in blueprint.inputs.values():
                 source.store(_split(chunk))
             done, now, is_cut = done + len(chunk), time.monotonic(), size not in (_FIRST_CHUNK, _CHUNK)
-            bar.update(len(chunk))
-            affordable = _CHUNK if deadline is None else int((deadline - now) * len(chunk) / max(1e-3, now - started))
+            affordable = (
+                len(posts) if deadline is None else int((deadline - now) * len(chunk) / max(1e-3, now - started))
+            )
             size = max(0 if is_cut and done > _CHUNK else min(_CHUNK, affordable), FEWEST_ROWS - done)
+            bar.total = min(len(posts), done + (size and max(size, affordable)))
+            bar.update(len(chunk))
     return done
 
 
