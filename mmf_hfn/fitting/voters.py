@@ -44,7 +44,7 @@ def encode_until(
                 len(posts) if deadline is None else int((deadline - now) * len(chunk) / max(1e-3, now - started))
             )
             size = max(0 if is_cut and done > _CHUNK else min(_CHUNK, affordable), FEWEST_ROWS - done)
-            bar.total = min(len(posts), done + (size and max(size, affordable)))
+            bar.total = min(len(posts), done + (max(size, affordable) if size > 0 else 0))
             bar.update(len(chunk))
     return done
 
