@@ -44,10 +44,11 @@ class FrozenEncoder(TextEncoder):
     """
 
     kind = "frozen encoder"
+    _head = "decoder"
 
     @classmethod
     def _read_transformer(cls, name: str, **options: Any) -> Any:
-        return load_transformer(name, head="decoder", **{"dtype": torch.bfloat16} | options)
+        return load_transformer(name, head=cls._head, **{"dtype": torch.bfloat16} | options)
 
     @classmethod
     def _write_parts(cls, parts: tuple[Any, Any], folder: Path) -> dict[str, Any]:
@@ -105,10 +106,7 @@ class StarRater(FrozenEncoder):
     """A classifier of reviews, which gives the logits of one to five stars."""
 
     kind = "star rater"
-
-    @classmethod
-    def _read_transformer(cls, name: str, **options: Any) -> Any:
-        return load_transformer(name, head="classifier", **{"dtype": torch.bfloat16} | options)
+    _head = "classifier"
 
     @classmethod
     def _write_parts(cls, parts: tuple[Any, Any], folder: Path) -> dict[str, Any]:
