@@ -28,6 +28,14 @@ def plain_errors(interrupted: str, *also: type[Exception]) -> Iterator[None]:
         sys.exit(130)
 
 
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(f"This needs {error.name}. Install it with the extra: pip install 'mmf-hfn[{extra}]'") from None
+
+
 def unknown(kind: str, name: object, valid: Iterable[str]) -> UserError:
     """Name a value that is not among `valid`, with the nearest one that is."""
     choices = sorted(valid)

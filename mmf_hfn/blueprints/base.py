@@ -11,11 +11,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import Corpus, Post
+from mmf_hfn.corpora.post import Image
 from mmf_hfn.errors import UserError, one_of
+from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Input, Workspace
-from mmf_hfn.nn.precision import PRECISIONS, compute_dtype
+from mmf_hfn.features.training_data import TrainingData
+from mmf_hfn.nn.precision import PRECISIONS, compute_dtype, encoder_dtype
 
 Settings = Mapping[str, Any]
 
@@ -35,6 +37,7 @@ class PostReader:
         self.workspace = workspace
         precision = one_of("precision", settings.get("precision", "auto"), PRECISIONS)
         self.dtype = compute_dtype(precision, workspace.device)
+        self.encoder_dtype = encoder_dtype(precision, workspace.device)
 
     @classmethod
     def extended(cls, corpus: Corpus, settings: Settings) -> Corpus:
@@ -76,13 +79,13 @@ class Blueprint(PostReader, ABC):
 
     def encode(self, posts: Sequence[Post]) -> Batch:
         """A batch for the network, with no cache."""
-        return self._on_device(source.encode(posts) for source in self.inputs.values())
+        return self.on_device(source.encode(posts) for source in self.inputs.values())
 
     def adopt(self, batch: Batch) -> Batch:
         """A batch for the network, from whichever fields a dataset gave."""
-        return {**batch, **self._on_device(source.adopt(batch) for source in self.inputs.values())}
+        return {**batch, **self.on_device(source.adopt(batch) for source in self.inputs.values())}
 
-    def _on_device(self, parts: Iterable[Batch]) -> Batch:
+    def on_device(self, parts: Iterable[Batch]) -> Batch:
         fields = (field for part in parts for field in part.items())
         return {name: value.to(self.workspace.device) if hasattr(value, "to") else value for name, value in fields}
 
@@ -90,13 +93,39 @@ class Blueprint(PostReader, ABC):
         """Counts of what `encode` masked, cut or did not understand."""
         return {what: count for source in self.inputs.values() for what, count in source.left_out(posts, batch).items()}
 
+    def fix_for_prediction(self, network: Any) -> None:
+        """Compute once what depends on the weights alone. `network` is never trained again."""
+
+    def why_not_exportable(self) -> str | None:
+        return None
+
     def embed(self, network: Any, batch: Batch) -> Tensor:
         """A vector for each post."""
         return network(batch)["embedding"]
 
     def evidence(self, network: Any, posts: Sequence[Post], batch: Batch, output: Batch) -> list[dict[str, Any]]:
-        """For each post, what led to its prediction. `reports.page` shows it."""
+        """For each post, what led to its prediction, as `Explanation` describes it."""
         return [{} for _ in posts]
+
+    def photo_effects(
+        self, network: Any, posts: Sequence[Post], batch: Batch, output: Batch
+    ) -> list[list[tuple[Image, float]]]:
+        """Each post's usable photos, with how much less likely its label is without each."""
+        if not isinstance(images := self.inputs.get("images"), ImageFeatures):
+            return [[] for _ in posts]
+        labels, mask, usable = (
+            output["scores"].argmax(dim=1, keepdim=True),
+            batch["image_mask"],
+            images.usable(posts, batch),
+        )
+
+        def likelihood(scores: Tensor) -> Tensor:
+            return (scores.float() / self.data.temperature).softmax(dim=1).gather(1, labels)[:, 0]
+
+        photo_of_slot = torch.arange(mask.size(1), device=mask.device) // len(images.views)
+        without = (network(batch | {"image_mask": mask & (photo_of_slot != n)}) for n in range(max(map(len, usable))))
+        falls = [(likelihood(output["scores"]) - likelihood(other["scores"])).tolist() for other in without]
+        return [[(photo, falls[n][place]) for n, photo in enumerate(photos)] for place, photos in enumerate(usable)]
 
     def own_weights(self, network: nn.Module) -> dict[str, Tensor]:
         """The weights that `save_parts` does not write."""

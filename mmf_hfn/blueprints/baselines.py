@@ -7,9 +7,9 @@ from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Settings
 from mmf_hfn.blueprints.multimodal import MultimodalBlueprint
-from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.inputs import Batch, Workspace
+from mmf_hfn.features.training_data import TrainingData
 from mmf_hfn.nn.baselines import Baseline, Concatenation, TensorFusion, VisualAspectAttention
 from mmf_hfn.nn.masking import POOLING
 from mmf_hfn.nn.readers import FlatReader, HierarchicalReader, sentence_starts
@@ -29,6 +29,9 @@ class BaselineBlueprint(MultimodalBlueprint):
     def head(self, mean_image: Tensor) -> Baseline:
         representation = self.representation(self.settings["hidden_size"], len(mean_image))
         return Baseline(representation, mean_image, len(self.classes), self.settings["dropout"])
+
+    def why_not_exportable(self) -> str:
+        return "ONNX cannot hold its GRU over texts of different lengths"
 
     def text_hint(self, states: Tensor, batch: Batch) -> Tensor:
         ids = batch["input_ids"]

@@ -8,22 +8,25 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
-from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import Corpus, Post
 from mmf_hfn.corpora.unlabelled import WithUnlabelled
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.features.pixels import Pixels
+from mmf_hfn.features.ragged import Ragged
+from mmf_hfn.features.training_data import TrainingData
+from mmf_hfn.features.word_spans import by_word
+from mmf_hfn.features.words.hashing import hashed_ngrams
 from mmf_hfn.features.words.inputs import WordIds
-from mmf_hfn.features.words.scanner import scan
+from mmf_hfn.features.words.scanner import token_spans, tokenize
 from mmf_hfn.features.words.vocabulary import Vocabulary
 from mmf_hfn.nn.cbow.autoencoder import DenoisingAutoencoder
-from mmf_hfn.nn.cbow.costs import class_logits
-from mmf_hfn.nn.cbow.model import SCORINGS, SENTIMENT_WINDOWS, CbowLr
+from mmf_hfn.nn.cbow.model import RUN_BUCKETS, SCORINGS, SENTIMENT_WINDOWS, CbowLr
 
 _OWN_LOSSES = {"cbow_sentiment", "cbow_semantic", "da_reconstruction"}
 _TEXT_SETTINGS = ("vector_size", "window", "sentiment_windows", "candidates", "word_pairs", "pair_buckets", "scoring")
+_RUNS_PER_WORD = 32
 _IMAGE_SETTINGS = ("code_size", "corruption", "image_side", "precision")
 
 
@@ -42,9 +45,14 @@ class CbowNetwork(nn.Module):
         output, image_logits = {}, None
         with torch.autocast(batch["words"].ids.device.type, enabled=False):  # long sums need float32
             if self.autoencoder:
-                codes, cost = self.autoencoder(batch["image_features"], batch["image_mask"])
-                image_logits = self.code_classifier(codes)
-                output = {"codes": codes, "reconstruction_cost": cost}
+                images = batch["image_features"], batch["image_mask"]
+                if "targets" in batch:
+                    output["codes"], output["reconstruction_cost"] = self.autoencoder(*images)
+                else:
+                    output["codes"] = self.autoencoder.mean_codes(*images)
+                image_logits = self.code_classifier(output["codes"])
+            if "class_bias" in batch:
+                image_logits = batch["class_bias"] + (0 if image_logits is None else image_logits)
             return output | self.cbow(batch["words"], batch.get("targets"), image_logits, batch.get("weights"))
 
 
@@ -53,6 +61,7 @@ class CbowLrBlueprint(Blueprint):
     learns_without_labels = True
     can_read_target = False
     posts_per_prediction = 8192
+    defaults = {"character_ngrams": False}
 
     def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
         super().__init__(settings, data, workspace)
@@ -76,14 +85,23 @@ class CbowLrBlueprint(Blueprint):
         return WithUnlabelled(corpus, settings["unlabelled_text"], settings.get("unlabelled_images", ()))
 
     def network(self) -> CbowNetwork:
-        return CbowNetwork(_cbow(self.settings, self.vocabulary.counts, len(self.classes)))
+        spellings = _spellings(self.vocabulary.words) if self.settings["character_ngrams"] else None
+        return CbowNetwork(_cbow(self.settings, self.vocabulary.counts, len(self.classes), spellings))
+
+    def why_not_exportable(self) -> str | None:
+        return (
+            "it scores by a vote of windows. Train it with scoring=mean" if self.settings["scoring"] == "vote" else None
+        )
+
+    def fix_for_prediction(self, network: CbowNetwork) -> None:
+        network.cbow.word_logits = network.cbow.logits_of_vocabulary()
 
     def identity(self) -> dict[str, Any]:
         return self.values_of("window", "sentiment_windows", "word_pairs") | {"vocabulary": self.vocabulary.digest}
 
     def save_parts(self, network: CbowNetwork, folder: Path) -> dict[str, Any]:
         self.vocabulary.save(folder / "vocabulary.json")
-        return self.values_of(*_TEXT_SETTINGS) | {"vocabulary": folder / "vocabulary.json"}
+        return self.values_of(*_TEXT_SETTINGS, "character_ngrams") | {"vocabulary": folder / "vocabulary.json"}
 
     def embed(self, network: CbowNetwork, batch: Batch) -> Tensor:
         words = batch["words"]
@@ -93,19 +111,14 @@ class CbowLrBlueprint(Blueprint):
     def evidence(
         self, network: CbowNetwork, posts: Sequence[Post], batch: Batch, output: Batch
     ) -> list[dict[str, Any]]:
-        """`words` pairs each word with its polarity for the predicted class, or None if it is unknown."""
-        scanned, best = scan([post.text for post in posts], self.vocabulary.version), output["scores"].argmax(dim=1)
-        words = batch["words"]
-        polarities = iter(network.cbow.polarity(words).take_along_dim(best[words.posts(), None], dim=1)[:, 0].tolist())
-        found: list[dict[str, Any]] = []
-        for place in range(len(posts)):
-            spelt = map(scanned.spelling, range(*scanned.offsets[place : place + 2]))
-            found.append(
-                {"words": [(word, next(polarities) if self.vocabulary.knows(word) else None) for word in spelt]}
-            )
-            if network.autoencoder and batch["image_mask"][place].any():
-                logits = class_logits(network.code_classifier(output["codes"][place]))
-                found[-1]["image_polarity"] = (logits - logits.mean())[best[place]].item()
+        """A word's effect is exactly what it adds to the label's centred logit."""
+        words, labels, version = batch["words"], output["scores"].argmax(dim=1), self.vocabulary.version
+        values = iter(network.cbow.polarity(words).take_along_dim(labels[words.posts(), None], dim=1)[:, 0].tolist())
+        found = []
+        for post in posts:
+            tokens = zip(tokenize(post.text, version), token_spans(post.text, version), strict=True)
+            effects = [(span, next(values)) for token, span in tokens if self.vocabulary.knows(token)]
+            found.append({"words": by_word(post.text, effects)})
         return found
 
 
@@ -118,7 +131,7 @@ class CbowDaLrBlueprint(CbowLrBlueprint):
         if settings["image_encoder"] == "pixels":
             self.images = ImageFeatures(Pixels(settings["image_side"]), settings["max_images"], torch.uint8, workspace)
         else:
-            self.images = ImageFeatures.from_settings(settings, self.dtype, workspace)
+            self.images = ImageFeatures.from_settings(settings, self.encoder_dtype, workspace)
         self.inputs["images"] = self.images
 
     @classmethod
@@ -130,9 +143,8 @@ class CbowDaLrBlueprint(CbowLrBlueprint):
             DenoisingAutoencoder(torch.zeros(1), torch.ones(1), settings["code_size"], settings["corruption"])
 
     def network(self) -> CbowNetwork:
-        autoencoder = DenoisingAutoencoder(
-            *self.data.moments(self.images.width or 1), **self.values_of("code_size", "corruption")
-        )
+        mean, deviation = map(torch.tensor, self.data.moments(self.images.width or 1))
+        autoencoder = DenoisingAutoencoder(mean, deviation, **self.values_of("code_size", "corruption"))
         return CbowNetwork(super().network().cbow, autoencoder)
 
     def identity(self) -> dict[str, Any]:
@@ -143,12 +155,20 @@ class CbowDaLrBlueprint(CbowLrBlueprint):
         return settings | self.images.save_parts(folder)
 
 
-def _cbow(settings: Settings, counts: Sequence[int], classes: int) -> CbowLr:
+def _spellings(words: Sequence[str]) -> Tensor:
+    """(V, R), with 0 for padding. A very long word keeps its first runs."""
+    ids, offsets = map(torch.from_numpy, hashed_ngrams(words, RUN_BUCKETS, characters=True)[:2])
+    buckets, mask = Ragged(lambda: ids[:, None] + 1, offsets[:-1], offsets.diff().clamp(max=_RUNS_PER_WORD)).padded()
+    return buckets[..., 0] * mask
+
+
+def _cbow(settings: Settings, counts: Sequence[int], classes: int, spellings: Tensor | None = None) -> CbowLr:
     losses = {loss["type"] if isinstance(loss, Mapping) else loss for loss in settings.get("losses", ())}
     return CbowLr(
         torch.tensor(counts),
         classes,
         **{name: settings[name] for name in ("vector_size", "window", "sentiment_windows", "candidates", "scoring")},
         pair_buckets=settings["pair_buckets"] if settings["word_pairs"] else 0,
+        spellings=spellings,
         fused=settings.get("fused", True) and losses <= _OWN_LOSSES,  # any other loss needs `scores`' gradient
     )

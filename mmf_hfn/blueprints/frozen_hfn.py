@@ -2,30 +2,30 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
-from itertools import islice, pairwise
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings
 from mmf_hfn.blueprints.hfn import classifier_evidence
-from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import Corpus, Post
 from mmf_hfn.features.fitted_votes import FittedVotes
 from mmf_hfn.features.frozen_encoder import FrozenEncoder, class_words, question_about
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Input, Workspace
-from mmf_hfn.features.text_vectors import TextVectors, texts_left_out
+from mmf_hfn.features.text_vectors import TextVectors
+from mmf_hfn.features.tokens import texts_left_out
+from mmf_hfn.features.training_data import TrainingData
+from mmf_hfn.features.word_spans import by_word
 from mmf_hfn.features.words.ngrams import NGrams
-from mmf_hfn.nn.masking import masked_sum
+from mmf_hfn.nn.cbow.windows import span_sums
+from mmf_hfn.nn.masking import mean_or_zero
+from mmf_hfn.nn.relevance import log_odds
 from mmf_hfn.nn.voting import WeightedVote
 
-_PHRASES = 8  # that a text is explained in, each at the cost of one prediction
 _SAVED = ("max_length", "ngram_buckets", "ngram_characters", "precision")
 
 
@@ -40,7 +40,7 @@ class FrozenHfnNetwork(nn.Module):
         super().__init__()
         classes = len(head.log_shares)
         self.head, self._rows = head, rows
-        self._fields = {voter: field for voter, (field, _) in sources.items()}
+        self.fields = {voter: field for voter, (field, _) in sources.items()}
         self.voters = nn.ModuleDict({voter: nn.Linear(width, classes) for voter, (_, width) in sources.items()})
         self.voters.requires_grad_(False)
         for name, shape in {"idf": (buckets,), "ngram_weight": (buckets, classes), "ngram_bias": (classes,)}.items():
@@ -48,24 +48,30 @@ class FrozenHfnNetwork(nn.Module):
 
     def forward(self, batch: Batch) -> Batch:
         if "held_out_votes" in batch:
-            votes, has_images, embedding = batch["held_out_votes"], batch["has_images"], {}
-        else:
-            vectors, has_images = dense_vectors(batch, set(self._fields.values()))
-            each = [self.voters[voter](vectors[field]) for voter, field in self._fields.items()]
-            if "images" in self._fields:
-                each[-1] = each[-1] * has_images[:, None]
-            votes = torch.stack([*each, self._ngram_vote(batch["ngrams"])], dim=1)
-            embedding = {"embedding": torch.cat([vectors[field] for field in sorted(vectors)] or [votes[:, 0]], dim=1)}
-        output = self.head(votes, has_images)
-        linear = votes[:, -1] + self.head.log_shares.exp()
-        return output | embedding | {"prior_cost": output["prior_cost"] / self._rows, "linear_scores": linear}
+            return self.decide(batch["held_out_votes"], batch["has_images"])
+        vectors, has_images = dense_vectors(batch, set(self.fields.values()))
+        each = [self.voters[voter](vectors[field]) for voter, field in self.fields.items()]
+        if "images" in self.fields:
+            each[-1] = each[-1] * has_images[:, None]
+        votes = torch.stack([*each, self._ngram_vote(batch["ngrams"])], dim=1)
+        embedding = torch.cat([vectors[field] for field in sorted(vectors)] or [votes[:, 0]], dim=1)
+        return self.decide(votes, has_images) | {"embedding": embedding, "votes": votes, "has_images": has_images}
+
+    def decide(self, votes: Tensor, has_images: Tensor) -> Batch:
+        output, linear = self.head(votes, has_images), votes[:, -1] + self.head.log_shares.exp()
+        return output | {"prior_cost": output["prior_cost"] / self._rows, "linear_scores": linear}
 
     def _ngram_vote(self, ngrams: Any) -> Tensor:
         """A linear model of TF-IDF rows, which have a length of 1."""
-        ids, starts = ngrams.ids.long(), ngrams.offsets[:-1]
-        sums = nn.functional.embedding_bag(ids, self.ngram_weight, starts, mode="sum", per_sample_weights=self.idf[ids])
-        lengths = nn.functional.embedding_bag(ids, self.idf.square()[:, None], starts, mode="sum").sqrt()
-        return sums / lengths.clamp(min=1e-6) + self.ngram_bias
+        ids = ngrams.ids.long()
+        idf = self.idf[ids, None]
+        sums = span_sums(torch.cat([idf, self.ngram_weight[ids]], dim=1) * idf, ngrams.offsets[:-1], ngrams.offsets[1:])
+        return sums[:, 1:] / sums[:, :1].clamp(min=1e-6).sqrt() + self.ngram_bias
+
+    def bucket_effects(self, gradient: Tensor, ids: Tensor) -> Tensor:
+        """What each of one post's buckets adds to a score whose `gradient` (C,) by the n-grams' vote is given."""
+        idf = self.idf[ids := ids.to(self.idf.device)]
+        return self.ngram_weight[ids] @ gradient * idf / idf.norm().clamp(min=1e-6)
 
 
 def dense_vectors(batch: Batch, fields: set[str]) -> tuple[dict[str, Tensor], Tensor]:
@@ -73,9 +79,8 @@ def dense_vectors(batch: Batch, fields: set[str]) -> tuple[dict[str, Tensor], Te
     vectors = {field: batch[field].float() for field in fields - {"images"}}
     if "images" not in fields:
         return vectors, batch["ngrams"].lengths < 0
-    counts = batch["image_mask"].sum(dim=1, keepdim=True)
-    mean = masked_sum(batch["image_features"].float(), batch["image_mask"]) / counts.clamp(min=1)
-    return vectors | {"images": mean}, counts[:, 0] > 0
+    mask = batch["image_mask"]
+    return vectors | {"images": mean_or_zero(batch["image_features"].float(), mask)}, mask.any(dim=1)
 
 
 class FrozenHfnBlueprint(Blueprint):
@@ -90,7 +95,7 @@ class FrozenHfnBlueprint(Blueprint):
                 FrozenEncoder.obtain(source, workspace.cache),
                 settings["max_length"],
                 question_about(self.classes),
-                self.dtype,
+                self.encoder_dtype,
                 workspace,
             )
             for number, source in enumerate(settings.get("text_encoders") or in_folder, 1)
@@ -98,7 +103,7 @@ class FrozenHfnBlueprint(Blueprint):
         self.ngrams = NGrams(settings["ngram_buckets"] or 1, bool(settings["ngram_characters"]))
         self.inputs = {text.name: text for text in self.texts}
         if settings.get("image_encoder"):
-            self.inputs["images"] = self.images = ImageFeatures.from_settings(settings, self.dtype, workspace)
+            self.inputs["images"] = self.images = ImageFeatures.from_settings(settings, self.encoder_dtype, workspace)
         self.inputs["ngrams"] = self.ngrams
 
     @cached_property
@@ -137,6 +142,7 @@ class FrozenHfnBlueprint(Blueprint):
         head = WeightedVote(weights, torch.tensor([voter == "images" for voter in (*voters, "ngrams")]), shares)
         network = FrozenHfnNetwork(voters, self.ngrams.buckets, head, len(self._fit.rows) if self._fit else 1)
         network.load_state_dict(self._fit.weights() if self._fit else {}, strict=False)
+        head.hold_to_present_weights()
         return network
 
     def identity(self) -> dict[str, Any]:
@@ -151,31 +157,25 @@ class FrozenHfnBlueprint(Blueprint):
         return self.values_of(*_SAVED) | images | {name: folder / name for name in parts}
 
     def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
-        return super().left_out(posts, batch) | texts_left_out(self.texts, posts)
+        return super().left_out(posts, batch) | texts_left_out([text.framing for text in self.texts], posts)
 
     def evidence(self, network: Any, posts: Sequence[Post], batch: Batch, output: Batch) -> list[dict[str, Any]]:
-        """`words` pairs each phrase with how much the label's log-probability falls when it is left out."""
-        phrases = [_phrases(post.text) for post in posts]
-        owners = [place for place, parts in enumerate(phrases) for _ in parts]
-        cut = [
-            replace(post, text="".join(parts[:place] + parts[place + 1 :]))
-            for post, parts in zip(posts, phrases, strict=True)
-            for place in range(len(parts))
+        """A word's effect is its relevance to the label's log-odds, through every encoder and the n-grams."""
+        with torch.enable_grad():
+            votes = output["votes"].detach().requires_grad_()
+            odds = log_odds(network.decide(votes, output["has_images"])["scores"], output["scores"].argmax(dim=1))
+            [by_vote] = torch.autograd.grad(odds.sum(), votes)
+        effects = [
+            self.ngrams.effects(post, partial(network.bucket_effects, own[-1]))
+            for post, own in zip(posts, by_vote, strict=True)
         ]
-        falls: list[float] = []
-        if cut:
-            texts = self._on_device(source.encode(cut) for source in (*self.texts, self.ngrams))
-            images = {name: batch[name][owners] for name in ("image_features", "image_mask") if name in batch}
-            best, without = output["scores"][owners].max(dim=1, keepdim=True), network(texts | images)["scores"]
-            falls = (best.values - without.gather(1, best.indices))[:, 0].tolist()
-        each = iter(falls)
-        words = ({"words": [*zip(map(str.strip, parts), islice(each, len(parts)), strict=True)]} for parts in phrases)
-        return [entry | found for entry, found in zip(classifier_evidence(self.classes, output), words, strict=True)]
-
-
-def _phrases(text: str) -> list[str]:
-    """The text in up to `_PHRASES` runs of words, or of characters in a script that has few spaces."""
-    words = re.findall(r"\S+\s*", text)
-    units = words if len(text) <= 12 * len(words) else list(text)
-    ends = np.linspace(0, len(units), min(_PHRASES, len(units)) + 1).round().astype(int).tolist()
-    return ["".join(units[start:end]) for start, end in pairwise(ends)]
+        for text in self.texts:
+            voters = [
+                (place, network.voters[voter])
+                for place, voter in enumerate(network.fields)
+                if network.fields[voter] == text.name
+            ]
+            by_vector = torch.stack([by_vote[:, place] @ voter.weight for place, voter in voters]).sum(dim=0)
+            effects = [earlier + own for earlier, own in zip(effects, text.effects(posts, by_vector), strict=True)]
+        found = zip(posts, effects, classifier_evidence(self.classes, output), strict=True)
+        return [entry | {"words": by_word(post.text, own)} for post, own, entry in found]

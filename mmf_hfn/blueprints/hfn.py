@@ -8,15 +8,17 @@ from torch import Tensor
 
 from mmf_hfn.blueprints.base import Settings
 from mmf_hfn.blueprints.multimodal import MultimodalBlueprint, MultimodalNetwork
-from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import Post
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.inputs import Batch, Workspace
+from mmf_hfn.features.training_data import TrainingData
+from mmf_hfn.features.word_spans import Span, by_word
 from mmf_hfn.nn.ablations import FUSIONS
 from mmf_hfn.nn.hfn import CLASSIFIERS, HFN
 from mmf_hfn.nn.masking import POOLING
 
 _PAPERS_HEADS = 12
+_UNEVEN = 0.25
 
 
 class HfnBlueprint(MultimodalBlueprint):
@@ -49,19 +51,34 @@ class HfnBlueprint(MultimodalBlueprint):
     def evidence(
         self, network: MultimodalNetwork, posts: Sequence[Post], batch: Batch, output: Batch
     ) -> list[dict[str, Any]]:
-        """Each classifier's decision and weight, and the attention that each photo gave to each word."""
-        found = classifier_evidence(self.classes, output)
+        """Also each classifier's decision and weight, and the `attention` of the photos that favour some words."""
+        pairs = zip(
+            super().evidence(network, posts, batch, output), classifier_evidence(self.classes, output), strict=True
+        )
+        found = [words | classifiers for words, classifiers in pairs]
         if "word_attention" in output:
-            by_slot = output["word_attention"].float().mean(dim=2)
+            by_slot, views = output["word_attention"].float().mean(dim=2).cpu(), len(self.images.views)
             for post, entry, slots, images in zip(posts, found, by_slot, self.images.usable(posts, batch), strict=True):
-                queries: Sequence[Any] = images or (None,)  # None is the mean image
-                views = 1 if queries[0] is None else len(self.images.views)
-                attention = slots[: len(queries) * views].unflatten(0, (-1, views)).mean(dim=1)
-                entry["attention"] = [
-                    (image, self.text_encoder.weighted_words(post.text, shares, self.tokens.max_length))
-                    for image, shares in zip(queries, attention.tolist(), strict=False)
-                ]
+                spans = self.text_encoder.spans(post, self.tokens.max_length) if images else []
+                each = (_above_uniform(post.text, spans, shares.mean(dim=0)) for shares in slots.split(views))
+                entry["attention"] = [(image, words) for image, words in zip(images, each, strict=False) if words]
         return found
+
+
+def _above_uniform(text: str, spans: list[Span], attention: Tensor) -> list[tuple[str, float | None]]:
+    """How much more than an equal share each word's tokens get, on average. Empty if that is nearly nothing."""
+    places = [place for place, (start, end) in enumerate(spans) if start < end]
+    ratios = attention[places] / attention[places].mean()
+    if not (ratios - 1).abs().mean() > _UNEVEN:
+        return []
+    totals, counts = (
+        by_word(text, [(spans[p], v) for p, v in zip(places, values, strict=True)])
+        for values in (ratios.tolist(), [1.0] * len(places))
+    )
+    return [
+        (word, max(0.0, (total or 0) / count - 1) if count else None)
+        for (word, total), (_, count) in zip(totals, counts, strict=True)
+    ]
 
 
 def classifier_evidence(classes: Sequence[str], output: Batch) -> list[dict[str, Any]]:

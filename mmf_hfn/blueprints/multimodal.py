@@ -1,6 +1,8 @@
 """What HFN and its baselines share: a text encoder and an image encoder, under a head of their own."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
-from mmf_hfn.blueprints.training_data import TrainingData
+from mmf_hfn.blueprints.token_effects import word_evidence
+from mmf_hfn.corpora import Post
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.features.text_encoder import SUMMARIES, TextEncoder
 from mmf_hfn.features.text_inputs import TextStates, Tokens
+from mmf_hfn.features.token_encoder import TokenEncoder
+from mmf_hfn.features.training_data import TrainingData
 from mmf_hfn.nn.dropout import Dropout
 from mmf_hfn.nn.precision import computing_in
 from mmf_hfn.nn.standardize import Standardize
@@ -65,7 +70,7 @@ class MultimodalBlueprint(Blueprint):
         stored = settings.get("store_text_states", True) and not self.text_encoder.is_word_vectors
         text = self.tokens if self.text_training == "joint" else TextStates(self.tokens, self.dtype, stored)
 
-        self.images = ImageFeatures.from_settings(settings, self.dtype, workspace)
+        self.images = ImageFeatures.from_settings(settings, self.encoder_dtype, workspace)
         self.inputs = {"images": self.images, "text": text}
 
     @abstractmethod
@@ -77,9 +82,25 @@ class MultimodalBlueprint(Blueprint):
         return self.text_encoder.summarize(states, batch["input_mask"], self.text_summary)
 
     def network(self) -> MultimodalNetwork:
-        mean, deviation = self.data.moments(self.images.width or 1)
+        mean, deviation = map(torch.tensor, self.data.moments(self.images.width or 1))
         standardize = Standardize(mean, deviation) if self.settings["standardize_images"] else nn.Identity()
         return MultimodalNetwork(self.head(standardize(mean)), standardize, self)
+
+    def evidence(
+        self, network: MultimodalNetwork, posts: Sequence[Post], batch: Batch, output: Batch
+    ) -> list[dict[str, Any]]:
+        def from_tokens(part: Batch) -> Batch:
+            states = self._traced_encoder(part["input_ids"], part["input_mask"], part["segment_ids"])
+            return network(part | {"text_states": states})
+
+        if network.text_encoder:
+            return word_evidence(self.tokens, network.text_encoder, network, posts, batch, output)
+        return word_evidence(self.tokens, self._traced_encoder, from_tokens, posts, batch, output)
+
+    @cached_property
+    def _traced_encoder(self) -> TokenEncoder:
+        """The one that predicts is packed for speed, and has no gradient."""
+        return self.text_encoder.load().eval().requires_grad_(False).to(self.workspace.device, self.dtype)
 
     def identity(self) -> dict[str, Any]:
         text = self.values_of("max_length", "text_summary") | {"text_encoder": self.text_encoder.digest}

@@ -10,12 +10,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from mmf_hfn.blueprints.base import PostReader, Settings
-from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.features.text_encoder import TextEncoder
 from mmf_hfn.features.text_inputs import Tokens
+from mmf_hfn.features.training_data import TrainingData
 
 
 class PlainInputs(PostReader):

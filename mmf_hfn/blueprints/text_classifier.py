@@ -1,5 +1,6 @@
 """A pretrained text encoder under one linear layer: the BERT baseline, and HFN's first stage."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,13 @@ import torch
 from torch import nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings
-from mmf_hfn.blueprints.training_data import TrainingData
+from mmf_hfn.blueprints.token_effects import word_evidence
+from mmf_hfn.corpora import Post
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.features.text_encoder import SUMMARIES, TextEncoder
 from mmf_hfn.features.text_inputs import Tokens
+from mmf_hfn.features.training_data import TrainingData
 from mmf_hfn.nn.precision import computing_in
 
 
@@ -39,10 +42,14 @@ class TextClassifierBlueprint(Blueprint):
     def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
         super().__init__(settings, data, workspace)
         self.encoder = TextEncoder.obtain(settings["text_encoder"], workspace.cache)
-        self.inputs = {"text": Tokens(self.encoder, settings["max_length"], workspace)}
+        self.tokens = Tokens(self.encoder, settings["max_length"], workspace)
+        self.inputs = {"text": self.tokens}
 
     def network(self) -> TextClassifierNetwork:
         return TextClassifierNetwork(self.encoder, len(self.classes), self.settings, self.dtype)
+
+    def evidence(self, network: Any, posts: Sequence[Post], batch: Batch, output: Batch) -> list[dict[str, Any]]:
+        return word_evidence(self.tokens, network.text_encoder, network, posts, batch, output)
 
     def identity(self) -> dict[str, Any]:
         return self.values_of("max_length", "text_summary") | {"text_encoder": self.encoder.digest}

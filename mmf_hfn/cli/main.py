@@ -61,9 +61,11 @@ def _parser() -> argparse.ArgumentParser:
     train = commands.add_parser(
         "train", help="train a model on a table", epilog="Any of MMF's settings may follow, as key=value."
     )
-    _add_table(train, training=True).add_argument("--label", required=True, metavar="COLUMN")
+    _add_table(train, training=True).add_argument("--label", metavar="COLUMN")
     train.add_argument("--out", metavar="FOLDER", help="default: run, run-2, ...")
-    train.add_argument("--model", default="hfn", choices=("hfn", "cbow_lr", "cbow_da_lr"), help="default: hfn")
+    train.add_argument("--model", choices=("hfn", "cbow_lr", "cbow_da_lr"), help="default: hfn")
+    train.add_argument("--from", dest="start_from", metavar="MODEL", help="a model folder to go on learning from")
+    train.add_argument("--teacher", metavar="MODEL", help="a model folder that labels the rows which have no label")
     train.add_argument(
         "--preset", choices=("best", "fast"), help="no time limit, or 2 minutes; the default takes 10 at most"
     )
@@ -79,8 +81,8 @@ def _parser() -> argparse.ArgumentParser:
         "--class-weights", type=_class_weights, metavar="WEIGHTS", help="balanced, softened, or such as 1=3,2=1.5"
     )
 
-    label = commands.add_parser("label", help="label a table's texts, with no training data")
-    _add_table(label, training=True, photos=False)
+    label = commands.add_parser("label", help="label a table's rows, with no training data")
+    _add_table(label, training=True)
     label.add_argument(
         "--classes",
         type=_names,
@@ -95,13 +97,22 @@ def _parser() -> argparse.ArgumentParser:
         "--out", default="predictions.csv", metavar="FILE", help=".csv, .tsv, .jsonl, .parquet or .xlsx"
     )
 
+    for command in (label, predict):
+        command.add_argument("--with-input", action="store_true", help="write the table's own columns too")
+
     evaluate = _table_command(commands, "evaluate", "score a model on a labelled table")
-    evaluate.add_argument("--label", metavar="COLUMN", default=argparse.SUPPRESS)
     evaluate.add_argument("--json", action="store_true", dest="as_json", help="print JSON")
 
-    explain = _table_command(commands, "explain", "write a page that shows why each row got its label")
+    explain = _table_command(
+        commands, "explain", "write a page that sums up a table, and shows why rows got their labels"
+    )
+    explain.add_argument("--by", metavar="COLUMN", help="chart the classes by this column, or by month if it has dates")
+    for command in (evaluate, explain):
+        command.add_argument("--label", metavar="COLUMN", default=argparse.SUPPRESS)
     explain.add_argument("--out", default="why.html", metavar="FILE")
-    explain.add_argument("--limit", type=_count, default=argparse.SUPPRESS, metavar="N", help="rows; default: 200")
+    explain.add_argument(
+        "--limit", type=_count, default=argparse.SUPPRESS, metavar="N", help="rows to show; default: 200"
+    )
 
     sweep = commands.add_parser(
         "sweep",
@@ -112,33 +123,56 @@ def _parser() -> argparse.ArgumentParser:
     sweep.add_argument("--out", metavar="FOLDER", help="default: sweeps/<the file's name>")
     sweep.add_argument("--seeds", type=_seeds, metavar="N,N,...", help="default: the file's")
 
-    export = commands.add_parser("export", help="write a CBOW model's word vectors, or a plot of them")
+    export = commands.add_parser("export", help="write a model as ONNX, or a CBOW model's word vectors or their plot")
     export.add_argument("model", help="the model/ folder of a run")
-    export.add_argument("--format", default="word2vec", choices=("word2vec", "word2vec-binary", "plot"), dest="kind")
-    export.add_argument("--out", metavar="FILE", help="default: vectors.txt, vectors.bin or words.png")
+    export.add_argument(
+        "--format", default="word2vec", choices=("onnx", "word2vec", "word2vec-binary", "plot"), dest="kind"
+    )
+    export.add_argument("--out", metavar="PATH", help="default: exported/, vectors.txt, vectors.bin or words.png")
+    export.add_argument(
+        "--precision", choices=("int8", "float32"), help="of ONNX; default: int8, if it keeps the results"
+    )
+
+    serve = commands.add_parser("serve", help="answer requests for predictions over HTTP")
+    _add_model(serve)
+    serve.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, which only this machine can reach")
+    serve.add_argument("--port", type=int, default=8000, help="default: 8000")
+    serve.add_argument(
+        "--batch-size", type=_count, default=64, metavar="N", help="the most posts predicted at once; default: 64"
+    )
+
+    cache = commands.add_parser("cache", help="show what the cache holds, or clear it")
+    cache.add_argument("--clear", action="store_true", help="remove the encoders and features that no running job uses")
+    cache.add_argument(
+        "--all", action="store_true", dest="with_runs", help="also remove what stopped runs need to resume"
+    )
     return parser
 
 
 def _table_command(commands: argparse._SubParsersAction, name: str, summary: str) -> argparse.ArgumentParser:
     command = commands.add_parser(name, help=summary)
-    command.add_argument("model", help="the model/ folder of a run")
+    _add_model(command)
     _add_table(command, training=False)
     return command
 
 
-def _add_table(command: argparse.ArgumentParser, training: bool, photos: bool = True) -> Any:
+def _add_model(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", help="the model/ folder of a run, or a folder that was exported from it")
+    command.add_argument(
+        "--precision", choices=("int8", "bfloat16", "float32"), help="of the encoders; default: as in training"
+    )
+
+
+def _add_table(command: argparse.ArgumentParser, training: bool) -> Any:
     command.add_argument("table", help=_TABLE)
     about = _REMEMBERED.partition(" These")[0] if training else _REMEMBERED
     group = command.add_argument_group("the table", about, argument_default=argparse.SUPPRESS)
-    group.add_argument("--text", action="append", required=training, metavar="COLUMN", help="repeat it to join several")
-    if photos:
-        images = group.add_mutually_exclusive_group()
-        images.add_argument(
-            "--images", action="append", metavar="COLUMN", help="photos or folders of them; can be repeated"
-        )
-        group.add_argument(
-            "--image-folder", metavar="FOLDER", help="where their names start from; else the table's folder"
-        )
+    group.add_argument("--text", action="append", metavar="COLUMN", help="repeat it to join several")
+    images = group.add_mutually_exclusive_group()
+    images.add_argument(
+        "--images", action="append", metavar="COLUMN", help="photos or folders of them; can be repeated"
+    )
+    group.add_argument("--image-folder", metavar="FOLDER", help="where their names start from; else the table's folder")
     group.add_argument("--target", metavar="COLUMN", help="what the sentiment is about, such as a person or an aspect")
     group.add_argument("--id", metavar="COLUMN", help="else a column called id, or the row's number")
     group.add_argument("--no-header", action="store_true", help="the first row is a post")

@@ -6,6 +6,10 @@ training:
   group_by_length: false
   # Seconds of training, after which the run validates and finishes as usual.
   time_limit: null
+  # Divide the finished model's scores by the temperature that fits its validation split best.
+  calibrate: false
+  # A model folder to go on learning from. `mmf_hfn train --from` sets it, with the settings that it needs.
+  start_from: null
   max_grad_l2_norm: null
   early_stop:
     # null takes the direction from the criteria.

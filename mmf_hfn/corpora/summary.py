@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+NO_KNOWN_WORD = "rows with no known word"
+
 
 @dataclass
 class Summary:

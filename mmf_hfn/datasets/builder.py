@@ -13,7 +13,6 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from mmf_hfn.blueprints.base import Blueprint, PostReader
 from mmf_hfn.blueprints.plain_inputs import PlainInputs
-from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import SPLITS, Corpus, Split
 from mmf_hfn.corpora.unlabelled import LabelledOnly
@@ -22,6 +21,7 @@ from mmf_hfn.datasets.dataset import PostDataset
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.image_column import ImageColumn
 from mmf_hfn.features.raw_posts import RawPosts
+from mmf_hfn.features.training_data import TrainingData
 from mmf_hfn.launch.checks import is_safeguarded
 from mmf_hfn.launch.completion import complete, count_in_updates
 from mmf_hfn.launch.context import cache_folder, run_workspace

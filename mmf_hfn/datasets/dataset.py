@@ -16,6 +16,7 @@ from mmf_hfn.corpora.index import SplitIndex
 from mmf_hfn.corpora.tables.labels import scale_values
 from mmf_hfn.datasets.class_weights import class_weights
 from mmf_hfn.features.inputs import Batch, Input
+from mmf_hfn.reports.held_out import HeldOut
 from mmf_hfn.utils.files import digest
 from mmf_hfn.utils.scores import Confusion, calibration_gaps
 
@@ -109,6 +110,12 @@ class PostDataset(BaseDataset):
             part = Confusion.of(truth[groups == number], predicted[groups == number], classes)
             summary.setdefault("groups", {})[name] = part.summary()
         return summary
+
+    def held_out(self, report: Any) -> HeldOut:
+        order = report["id"].argsort()
+        return HeldOut(
+            self.split, report["scores"][order].float().cpu().numpy(), report["targets"][order].cpu().numpy()
+        )
 
     def format_for_prediction(self, report: Any) -> list[dict[str, Any]]:
         classes = self.split.corpus.classes

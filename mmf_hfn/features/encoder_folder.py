@@ -12,6 +12,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 
 from mmf_hfn.errors import UserError
+from mmf_hfn.utils.cache import claim
 from mmf_hfn.utils.files import atomic, digest, digest_files, locked, write_json, writing
 from mmf_hfn.utils.progress import log
 
@@ -63,6 +64,7 @@ class EncoderFolder(ABC):
             key = digest(source)
         key += cls.import_version
         folder = cache / "encoders" / f"{cls.kind.replace(' ', '_')}-{key}"
+        claim(cache, folder)
         if not folder.exists():
             with locked(folder):
                 if not folder.exists():

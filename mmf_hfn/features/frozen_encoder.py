@@ -1,20 +1,39 @@
 """A text encoder that is never trained, and gives one vector for a post."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import safe_open
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.tables.cells import NUMBER
 from mmf_hfn.corpora.tables.labels import label_key
-from mmf_hfn.features.text_encoder import TextEncoder, load_transformer, whole_characters
+from mmf_hfn.features.ragged import Ragged
+from mmf_hfn.features.text_encoder import TextEncoder, load_transformer
+from mmf_hfn.features.tokens import Framing, PlainTokenizer
+from mmf_hfn.nn.encoders.bert import Bert
+from mmf_hfn.nn.encoders.layers import Weights
+from mmf_hfn.nn.encoders.projection import in_int8
+from mmf_hfn.nn.encoders.t5 import T5
 from mmf_hfn.nn.masking import masked_mean
 from mmf_hfn.nn.packing import frozen_for_speed
 
-_CHARACTERS_PER_TOKEN = 8
+_WEIGHTS = "model.safetensors"
+TYPICAL_TEXTS = (
+    "We waited an hour, and the soup came cold. Never again!",
+    "@shop thanks so much, I love it :) #happy",
+    "Sales rose by 4.5% to EUR 120 million in the second quarter of the year.",
+    "A slow film, but its last scene stays with you.",
+    "Le service était correct, sans plus.",
+    "味道不错，送餐很快。",
+)
+"""These show which channels have outliers, which hardly depends on the text."""
 _SCALES = {
     3: ("negative", "neutral", "positive"),
     4: ("terrible", "bad", "good", "great"),
@@ -60,43 +79,53 @@ class FrozenEncoder(TextEncoder):
     def answers(self) -> bool:
         return self.description["answers"]
 
-    def pieces(self, posts: Sequence[Post], max_length: int) -> list[list[int]]:
-        """Each text's tokens, then its target's. Of a very long text, only the ends are tokenized."""
-        reach = _CHARACTERS_PER_TOKEN * max_length
-        ends = (f"{p.text[:reach]} {p.text[-reach:]}" if len(p.text) > 2 * reach else p.text for p in posts)
-        texts = [
-            f"{text}\nAbout: {post.target}" if post.target else text for text, post in zip(ends, posts, strict=True)
-        ]
-        options = {"add_special_tokens": False, "return_attention_mask": False, "return_token_type_ids": False}
-        return self.tokenizer([*map(whole_characters, texts)], verbose=False, **options)["input_ids"]
+    @cached_property
+    def tokenizer(self) -> Any:
+        return PlainTokenizer(self.folder) if (self.folder / "tokenizer.json").is_file() else super().tokenizer
 
-    def framed(self, pieces: Sequence[list[int]], max_length: int, question: str) -> list[list[int]]:
-        """A long text keeps its opening and its ending, where a review gives its verdict."""
-        frame = self.tokenizer(question if self.answers else "")["input_ids"]
-        before, half = int(self.description["starts_with_cls"]), max_length // 2
-        kept = (ids if len(ids) <= max_length else ids[:half] + ids[half - max_length :] for ids in pieces)
-        return [frame[:before] + ids + frame[before:] or [0] for ids in kept]
+    def framing(self, max_length: int, question: str) -> Framing:
+        return Framing(self.tokenizer, max_length, question * self.answers, self.description["starts_with_cls"])
 
-    def summarizer(self, dtype: torch.dtype, device: torch.device) -> nn.Module:
+    @cached_property
+    def own_network(self) -> Callable[[Weights], nn.Module] | None:
+        """What builds it from `nn.encoders`, if it is of a kind that they have."""
+        config = json.loads((self.folder / "config.json").read_text("utf-8"))
+        kind = next((kind for kind in (Bert, T5) if kind.fits(config)), None)
+        return partial(kind, config) if kind and (self.folder / _WEIGHTS).is_file() else None
+
+    def network(self, dtype: torch.dtype) -> nn.Module:
+        """From token ids and their mask to (B, D). One of `nn.encoders` is left as it is stored, whatever `dtype`."""
+        if self.own_network:
+            return self.own_network(Weights(load_file(self.folder / _WEIGHTS)))
         with torch.random.fork_rng(devices=[]):
             options = {"trust_remote_code": False, "use_safetensors": True}
-            transformer = self._read_transformer(str(self.folder), dtype=dtype, **options)
-        return frozen_for_speed(_Summarizer(transformer), dtype, device)
+            return _Summarizer(self._read_transformer(str(self.folder), dtype=dtype, **options))
+
+    def typical_tokens(self) -> tuple[Tensor, Tensor]:
+        ids = self.framing(64, question_about(_SCALES[3])).ids([Post("", text) for text in TYPICAL_TEXTS])
+        tokens, mask = Ragged.of([torch.tensor(text)[:, None] for text in ids]).padded()
+        return tokens[..., 0], mask
+
+    def summarizer(self, dtype: torch.dtype, device: torch.device, traced: bool = False) -> nn.Module:
+        """`network`, ready to run. A `traced` one is slower, and gradients pass through it."""
+        if dtype == torch.int8:
+            return in_int8(self.network(dtype), *self.typical_tokens())
+        if traced:
+            return self.network(dtype).eval().requires_grad_(False).to(device, dtype)
+        return frozen_for_speed(self.network(dtype), dtype, device)
 
     def answer_vectors(self, answers: Sequence[str]) -> Tensor | None:
         """(answers, width): a vector's product with these is the logits of the answers' first tokens.
 
         None if those do not tell the answers apart, or the answers are bare numbers.
         """
-        from safetensors import safe_open
-
         if not self.answers or any(map(NUMBER.fullmatch, answers)):
             return None
         spelt = self.tokenizer([*answers], add_special_tokens=False)["input_ids"]
         firsts = [
             next((i for i in ids if self.tokenizer.decode([i]).strip()), self.tokenizer.unk_token_id) for ids in spelt
         ]
-        with safe_open(self.folder / "model.safetensors", "pt") as weights:
+        with safe_open(self.folder / _WEIGHTS, "pt") as weights:
             if len({*firsts, self.tokenizer.unk_token_id}) <= len(firsts) or "lm_head.weight" not in weights.keys():  # noqa: SIM118
                 return None
             return weights.get_tensor("lm_head.weight")[firsts].float()
@@ -114,6 +143,8 @@ class StarRater(FrozenEncoder):
 
 
 class _Summarizer(nn.Module):
+    """For any other kind of transformer."""
+
     def __init__(self, transformer: Any) -> None:
         super().__init__()
         self._start: Any = (
@@ -123,6 +154,10 @@ class _Summarizer(nn.Module):
         )
         self.encoder = transformer if self._start is None else transformer.get_encoder()
         self.decoder = None if self._start is None else transformer.get_decoder()
+
+    @property
+    def words(self) -> nn.Module:
+        return self.encoder.get_input_embeddings()
 
     def forward(self, input_ids: Tensor, mask: Tensor) -> Tensor:
         """Two tensors (B, L) -> (B, D)."""

@@ -1,21 +1,22 @@
 """Any timm or torchvision image encoder, and ready-made features in its place."""
 
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from mmf_hfn.corpora.post import Features, Image
 from mmf_hfn.features.encoder_folder import EncoderFolder
-from mmf_hfn.features.photos import CENTRE, Crop, Photo, UnusableImage, open_photo, view_pixels
+from mmf_hfn.features.photos import CENTRE, Crop, Photo, read_views
+from mmf_hfn.nn.encoders.clip import Clip
+from mmf_hfn.nn.encoders.layers import Weights
+from mmf_hfn.nn.encoders.projection import in_int8
 from mmf_hfn.nn.packing import frozen_for_speed
+from mmf_hfn.nn.precision import output_dtype
 
 _WEIGHTS = "model.safetensors"
 _TORCHVISION = "torchvision/"
@@ -42,19 +43,41 @@ class ImageEncoder(EncoderFolder):
     def check(self) -> None:
         self._check_files(_WEIGHTS)
 
+    @property
+    def crop(self) -> Crop:
+        side, kept, interpolation = (self.description[name] for name in ("side", "kept", "interpolation"))
+        return Crop(side, kept, interpolation, self.description.get("crop_mode", "center"), self.description["mean"])
+
     def read(self, file: Photo, views: Sequence[str] = CENTRE) -> Tensor:
         """The pixels (views, side, side, 3) that this encoder looks at, as bytes."""
-        side, kept, interpolation = (self.description[name] for name in ("side", "kept", "interpolation"))
-        crop = Crop(side, kept, interpolation, self.description.get("crop_mode", "center"), self.description["mean"])
-        return view_pixels(open_photo(file, math.ceil(side / kept)), views, crop)
+        return torch.from_numpy(read_views(file, views, self.crop))
 
-    def load(self, dtype: torch.dtype, device: torch.device) -> "LoadedImageEncoder":
+    @property
+    def has_int8(self) -> bool:
+        return Clip.fits(self.description["architecture"]) and not self.description["arguments"]
+
+    def network(self, own: bool = False) -> nn.Module:
+        """From normalized photos to their features: its library's module, or the one of `nn.encoders`."""
+        weights = load_file(self.folder / _WEIGHTS)
+        if own:
+            return Clip(self.description["architecture"], Weights(weights))
         with torch.random.fork_rng(devices=[]):
             network = _empty_network(self.description)
-        network.load_state_dict(load_file(self.folder / _WEIGHTS), assign=True)
-        return LoadedImageEncoder(
-            frozen_for_speed(network.to(memory_format=torch.channels_last), dtype, device), self, dtype, device
-        )
+        network.load_state_dict(weights, assign=True)
+        return network.eval()
+
+    def typical_photos(self) -> Tensor:
+        """Normalized. Grainy blotches show which channels have outliers as well as real photos do."""
+        generator, side = torch.Generator().manual_seed(0), self.description["side"]
+        blotches = nn.functional.interpolate(torch.randn(4, 3, 8, 8, generator=generator), side, mode="bicubic")
+        return blotches + 0.2 * torch.randn(blotches.shape, generator=generator)
+
+    def load(self, dtype: torch.dtype, device: torch.device) -> "LoadedImageEncoder":
+        if dtype == torch.int8:
+            network = in_int8(self.network(own=True), self.typical_photos())
+        else:
+            network = frozen_for_speed(self.network().to(memory_format=torch.channels_last), dtype, device)
+        return LoadedImageEncoder(network, self, output_dtype(dtype), device)
 
     def normalized(self, views: Tensor) -> Tensor:
         """What `read` gave -> (views, 3, side, side), as the network takes them."""
@@ -81,22 +104,6 @@ class LoadedImageEncoder:
         if photos.shape[2:] != (size := (self.encoder.description["side"],) * 2):
             photos = nn.functional.interpolate(photos.float(), size, mode="bilinear", antialias=True)
         return self.network(photos.to(self.device, self.dtype))
-
-
-def read_ready_made(image: Image, width: int | None = None) -> Tensor:
-    """The features (G,) of a `.npy` file or of `Features`, as they are."""
-    try:
-        stored = image.values if isinstance(image, Features) else np.load(image, mmap_mode="r", allow_pickle=False)  # type: ignore[arg-type]
-        features = stored.astype(np.float32).ravel()
-    except FileNotFoundError:
-        raise UnusableImage("the file is missing") from None
-    except (OSError, ValueError, EOFError, AttributeError, TypeError):
-        raise UnusableImage("it is not a .npy file of numbers; photos need an image_encoder") from None
-    if not len(features) or width not in (None, len(features)):
-        raise UnusableImage(f"it holds {len(features)} features, not {width or 'one or more'}")
-    if not np.isfinite(features).all():
-        raise UnusableImage("its features hold NaN or infinity")
-    return torch.from_numpy(np.asarray(features))
 
 
 def _read_timm(source: str) -> tuple[nn.Module, dict[str, Any]]:

@@ -1,7 +1,6 @@
 """A post's images as features, with the missing and broken ones masked and reported."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,16 +17,16 @@ from mmf_hfn.corpora import Post, Split
 from mmf_hfn.corpora.post import MAX_IMAGE_BYTES, Embedded, Features, Image
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.image_column import ImageColumn
-from mmf_hfn.features.image_encoder import ImageEncoder, read_ready_made
+from mmf_hfn.features.image_encoder import ImageEncoder
 from mmf_hfn.features.inputs import Batch, Input, Workspace
-from mmf_hfn.features.photos import CENTRE, VIEWS, UnusableImage
+from mmf_hfn.features.photos import CENTRE, VIEWS, UnusableImage, photos_left_out, read_ready_made
 from mmf_hfn.features.pixels import Pixels
 from mmf_hfn.features.ragged import Ragged
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
+from mmf_hfn.nn.precision import compute_dtype, output_dtype
 from mmf_hfn.utils.files import content_key
 from mmf_hfn.utils.progress import log, progress_bar
 
-MASKED = "photos masked"
 _VIEWS_PER_BATCH, _VIEWS_PER_GPU_BATCH = 16, 256
 _READY_MADE_PER_BATCH = 512
 _EXAMPLES_SHOWN = 3
@@ -57,6 +56,8 @@ class ImageFeatures(Input):
         self.views = views if self.encoder else CENTRE
         if self.encoder:
             self.width = self.encoder.width
+        if self.dtype == torch.int8 and not getattr(self.encoder, "has_int8", False):
+            self.dtype = compute_dtype("auto", self.workspace.device)
         self._loaded: dict[torch.device, Any] = {}
 
     @classmethod
@@ -94,7 +95,9 @@ class ImageFeatures(Input):
         ) as files:
             keys = np.fromiter(map(_file_key, files), KEY)
         self.width = self.width or self.ready_made_width(split)
-        recipe = (self.encoder.digest, self.views) if self.encoder else "ready-made"
+        recipe = (
+            (self.encoder.digest, self.views, *["int8"] * (self.dtype == torch.int8)) if self.encoder else "ready-made"
+        )
         store = FeatureStore(self.workspace, "images", recipe, self.width, self._no_rows().dtype)
         task = "" if quiet else f"Encoding {split.name} images"
         return keys, store.fetch(keys, lambda: zip(keys, self._files(split), strict=True), self._encode_unchanged, task)
@@ -147,11 +150,7 @@ class ImageFeatures(Input):
         self._loaded.clear()
 
     def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
-        past = sum(len(post.images[self.max_images :]) for post in posts)
-        return {
-            MASKED: int((~batch["usable_images"]).sum()),
-            f"photos past a row's first {self.max_images}, not read": past,
-        }
+        return photos_left_out(posts, self.max_images, int((~batch["usable_images"]).sum()))
 
     def _files(self, posts: Iterable[Post]) -> Iterator[Image]:
         return (file for post in posts for file in post.images[: self.max_images])
@@ -174,10 +173,8 @@ class ImageFeatures(Input):
 
     def _read(self, file: Image) -> Tensor | UnusableImage:
         try:
-            if isinstance(file, Path) and os.path.isfile(file) and file.stat().st_size > MAX_IMAGE_BYTES:
-                raise UnusableImage(f"it is larger than {MAX_IMAGE_BYTES // 2**20} MiB")
             if self.encoder is None:
-                return read_ready_made(file, self.width)[None]
+                return torch.from_numpy(read_ready_made(file, self.width))[None]
             if isinstance(file, Features):
                 raise UserError("This corpus brings features, not photos. Set image_encoder=null.")
             return self.encoder.read(file, self.views)
@@ -206,7 +203,7 @@ class ImageFeatures(Input):
         return {name: str(self._read(file)) for name, file in {str(file): file for file in files}.items()}
 
     def _no_rows(self) -> Tensor:
-        return torch.empty(0, self.width or 1, dtype=self.dtype if self.encoder else torch.float32)
+        return torch.empty(0, self.width or 1, dtype=output_dtype(self.dtype) if self.encoder else torch.float32)
 
     @property
     def _network(self) -> Any:

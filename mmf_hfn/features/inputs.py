@@ -14,8 +14,6 @@ from mmf_hfn.corpora import Post, Split
 from mmf_hfn.corpora.sources import single_post
 from mmf_hfn.errors import UserError
 
-NO_KNOWN_WORD = "rows with no known word"
-
 Batch = dict[str, Any]
 """Named tensors with a row for each post, or objects that have `.to(device)`."""
 

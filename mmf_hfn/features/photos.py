@@ -1,25 +1,35 @@
 """Decoding the photos that people really have."""
 
 import io
+import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
+from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
-from torch import Tensor
 
-from mmf_hfn.corpora.post import Embedded, Link
+from mmf_hfn.corpora.post import MAX_IMAGE_BYTES, Embedded, Features, Link, Post
 
 register_heif_opener(thumbnails=False)
+MASKED = "photos masked"
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 Photo = Path | Embedded | Link | Image.Image
 
 
 class UnusableImage(Exception):
     """Says why an image is masked."""
+
+
+def photos_left_out(posts: Sequence[Post], most: int, masked: int) -> dict[str, int]:
+    return {
+        MASKED: masked,
+        f"photos past a row's first {most}, not read": sum(len(post.images[most:]) for post in posts),
+    }
 
 
 def open_photo(file: Photo, short_side: int) -> Image.Image:
@@ -42,6 +52,24 @@ def open_photo(file: Photo, short_side: int) -> Image.Image:
         raise UnusableImage("it has more than 178 million pixels") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise UnusableImage(str(error)) from None
+
+
+def read_ready_made(image: Any, width: int | None = None) -> NDArray[np.float32]:
+    """The features (G,) of a `.npy` file or of `Features`, as they are."""
+    try:
+        stored = image.values if isinstance(image, Features) else np.load(image, mmap_mode="r", allow_pickle=False)
+        if stored.nbytes > MAX_IMAGE_BYTES:
+            raise UnusableImage(f"it is larger than {MAX_IMAGE_BYTES // 2**20} MiB")
+        features = stored.astype(np.float32).ravel()
+    except FileNotFoundError:
+        raise UnusableImage("the file is missing") from None
+    except (OSError, ValueError, EOFError, AttributeError, TypeError):
+        raise UnusableImage("it is not a .npy file of numbers; photos need an image_encoder") from None
+    if not len(features) or width not in (None, len(features)):
+        raise UnusableImage(f"it holds {len(features)} features, not {width or 'one or more'}")
+    if not np.isfinite(features).all():
+        raise UnusableImage("its features hold NaN or infinity")
+    return np.asarray(features)
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
@@ -68,6 +96,8 @@ class Crop:
     interpolation: str
     mode: str = "center"
     mean: Sequence[float] = (0.5, 0.5, 0.5)
+    decoded_side: int = 0
+    """The least that a large JPEG is decoded at, if that is more than the crop needs."""
 
 
 def whole_square(image: Image.Image, crop: Crop) -> Image.Image:
@@ -92,6 +122,9 @@ VIEWS = {"centre": centre_square, "whole": whole_square}
 CENTRE = ("centre",)
 
 
-def view_pixels(image: Image.Image, views: Sequence[str], crop: Crop) -> Tensor:
-    """(views, side, side, 3), as bytes."""
-    return torch.from_numpy(np.stack([np.array(VIEWS[view](image, crop)) for view in views]))
+def read_views(file: Photo, views: Sequence[str], crop: Crop) -> NDArray[np.uint8]:
+    """(views, side, side, 3)."""
+    if isinstance(file, Path) and os.path.isfile(file) and file.stat().st_size > MAX_IMAGE_BYTES:
+        raise UnusableImage(f"it is larger than {MAX_IMAGE_BYTES // 2**20} MiB")
+    image = open_photo(file, crop.decoded_side or math.ceil(crop.side / crop.kept))
+    return np.stack([np.array(VIEWS[view](image, crop)) for view in views])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from mmf_hfn.features.photos import CENTRE, Crop, Photo, open_photo, view_pixels
+from mmf_hfn.features.photos import CENTRE, Crop, Photo, read_views
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,12 @@ class Pixels:
     def digest(self) -> str:
         return f"pixels-{self.side}"
 
+    @property
+    def crop(self) -> Crop:
+        return Crop(self.side, 1.0, "box", decoded_side=2 * self.side)
+
     def read(self, file: Photo, views: Sequence[str] = CENTRE) -> Tensor:
-        return view_pixels(open_photo(file, 2 * self.side), views, Crop(self.side, 1.0, "box"))
+        return torch.from_numpy(read_views(file, views, self.crop))
 
     def load(self, dtype: torch.dtype, device: torch.device) -> Callable[[Sequence[Tensor]], Tensor]:
         return lambda pixels: torch.cat(list(pixels)).flatten(1)

@@ -1,6 +1,6 @@
 """Items with different numbers of rows, and the one call that pads them into a batch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -67,6 +67,14 @@ def batches_by_length(lengths: Tensor, limit: int, device: torch.device) -> Iter
         size = max(1, alike, budget // 8 // length)  # a smaller one wastes more than it pads
         yield order[start : start + size]
         start += size
+
+
+def batches_of_tokens(lengths: Tensor, device: torch.device, share: float = 1.0) -> Iterable[Tensor]:
+    """For an encoder that computes on no padding: the places of the items by length, in batches of equal work."""
+    lengths, order = lengths.sort(descending=True, stable=True)
+    budget = share * (_TOKENS_PER_GPU_BATCH if device.type == "cuda" else _TOKENS_PER_BATCH / 2)
+    size = lengths.sum() / (lengths.sum() / budget).round().clamp(min=1)
+    return order.split(((lengths.cumsum(0) - lengths) // size).unique_consecutive(return_counts=True)[1].tolist())
 
 
 def take_rows(values: Tensor, rows: Tensor, mask: Tensor) -> Tensor:

@@ -17,6 +17,7 @@ from torch import Tensor
 
 from mmf_hfn.features.inputs import Workspace
 from mmf_hfn.features.ragged import Ragged
+from mmf_hfn.utils.cache import claim
 from mmf_hfn.utils.files import digest, locked, writing
 from mmf_hfn.utils.progress import progress_bar
 
@@ -45,6 +46,7 @@ class FeatureStore:
     def __init__(self, workspace: Workspace, kind: str, recipe: object, width: int, dtype: torch.dtype) -> None:
         self._share = workspace.share
         self.folder = workspace.cache / "features" / f"{kind}-{digest(FORMAT_VERSION, recipe, width, str(dtype))}"
+        claim(workspace.cache, self.folder)
         self.width = width
         self.dtype = dtype
         self._row_bytes = width * dtype.itemsize

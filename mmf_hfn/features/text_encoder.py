@@ -14,12 +14,13 @@ from mmf_hfn.corpora import Post
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.encoder_folder import DESCRIPTION, EncoderFolder
 from mmf_hfn.features.token_encoder import TokenEncoder
+from mmf_hfn.features.tokens import tokenize, whole_characters
+from mmf_hfn.features.word_spans import Span
 from mmf_hfn.features.word_vectors import WordVectors, word_vector_encoder
 from mmf_hfn.nn.masking import masked_mean
 from mmf_hfn.utils.files import digest_files
 
 SUMMARIES = ("cls", "mean")
-_CHARACTERS_PER_TOKEN = 8  # English has about 4.5
 
 
 class TextEncoder(EncoderFolder):
@@ -92,39 +93,18 @@ class TextEncoder(EncoderFolder):
 
     def tokenize(self, posts: Sequence[Post], max_length: int) -> list[Tensor]:
         """Each post's (token id, segment id) pairs: (length, 2), with at least one token."""
-        reach = _CHARACTERS_PER_TOKEN * max_length if self.tokenizer.truncation_side == "right" else 0
-        texts = [post.text if post.target else _opening(post.text, reach) for post in posts]
-        tokens = self._tokenize(texts, posts, max_length)
-        for place, post in enumerate(posts):
-            if len(tokens[place]) < max_length and len(texts[place]) < len(post.text):  # its opening was too short
-                [tokens[place]] = self._tokenize([post.text], [post], max_length)
-        return tokens
+        return [*map(torch.from_numpy, tokenize(self.tokenizer, posts, max_length))]
 
-    def _tokenize(self, texts: Sequence[str], posts: Sequence[Post], max_length: int) -> list[Tensor]:
-        pieces = zip(map(whole_characters, texts), posts, strict=True)
-        whole = [(text, whole_characters(post.target)) if post.target else text for text, post in pieces]
-        encoded = self.tokenizer(
-            whole, truncation=True, max_length=max_length, return_token_type_ids=True, return_attention_mask=False
-        )
-        pairs = zip(encoded["input_ids"], encoded["token_type_ids"], strict=True)
-        blank = self.tokenizer.eos_token_id or 0
-        return [torch.tensor([ids or [blank], segments or [0]], dtype=torch.int32).T for ids, segments in pairs]
-
-    def weighted_words(self, text: str, weights: Sequence[float], max_length: int) -> list[tuple[str, float | None]]:
-        """`text` in pieces: each word with the sum of its tokens' weights, and the rest with None."""
-        text = whole_characters(text)
-        encoded = self.tokenizer(text, truncation=True, max_length=max_length)
-        totals: dict[int, float] = {}
-        for word, weight in zip(encoded.word_ids(), weights, strict=False):
-            if word is not None:
-                totals[word] = totals.get(word, 0.0) + weight
-        pieces: list[tuple[str, float | None]] = []
-        done = 0
-        for word, total in totals.items():
-            start, end = (max(done, place) for place in encoded.word_to_chars(word))
-            pieces += [(text[done:start], None), (text[start:end], total)]
-            done = end
-        return [piece for piece in [*pieces, (text[done:], None)] if piece[0]]
+    def spans(self, post: Post, max_length: int) -> list[Span]:
+        """Where each of the post's tokens lies in its text. Only a fast tokenizer says."""
+        if not self.tokenizer.is_fast:
+            return []
+        texts = map(whole_characters, [post.text, post.target] if post.target else [post.text])
+        encoded = self.tokenizer(*texts, truncation=True, max_length=max_length, return_offsets_mapping=True)
+        return [
+            span if text == 0 else (0, 0)
+            for span, text in zip(encoded["offset_mapping"], encoded.sequence_ids(), strict=True)
+        ]
 
     def tokens_made_of(self, characters: str) -> list[int]:
         """The ids of the tokens that hold nothing else, a leading space aside."""
@@ -160,16 +140,6 @@ def _positions(transformer: Any) -> int:
     table = getattr(getattr(transformer, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)
     return 2**20 if positions < 0 else positions if padding is None else positions - padding - 1
-
-
-def _opening(text: str, reach: int) -> str:
-    """The whole words within `reach` characters. A tokenizer reads all that it is given before it truncates."""
-    return (text[:reach].rpartition(" ")[0] or text) if len(text) > reach else text
-
-
-def whole_characters(text: str) -> str:
-    """Tokenizers reject the halves of emoji that are left where a text was cut."""
-    return text.encode(errors="ignore").decode()
 
 
 def load_transformer(name: str, head: str | None = None, dtype: torch.dtype = torch.float32, **options: Any) -> Any:

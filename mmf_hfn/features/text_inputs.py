@@ -1,8 +1,7 @@
 """A post's text as tokens, or as the states that a frozen encoder gives for them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import compress, islice
 
 import numpy as np
 import torch
@@ -10,11 +9,12 @@ from torch import Tensor, nn
 
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.errors import UserError
-from mmf_hfn.features.inputs import NO_KNOWN_WORD, Batch, Column, Input, Workspace
+from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.features.ragged import Ragged, batches_by_length, usual_length
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.text_columns import ResidentStateColumn, StateColumn, TokenColumn, UnstoredStateColumn
 from mmf_hfn.features.text_encoder import TextEncoder
+from mmf_hfn.features.tokens import count_cut, tokens_left_out
 from mmf_hfn.nn.packing import ARITHMETIC_VERSION, frozen_for_speed
 from mmf_hfn.utils.files import content_key
 from mmf_hfn.utils.progress import log
@@ -48,22 +48,13 @@ class Tokens(Input):
 
     def count_cut(self, split: Split) -> int:
         """How many texts are longer than `max_length`."""
-        return self._count_cut(split, self.column(split).lengths)
+        return count_cut(self.encoder.tokenizer, self.max_length, split, self.column(split).lengths.numpy())
 
     def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
-        ids, mask = batch["input_ids"].cpu(), batch["input_mask"].cpu()
-        known = (mask & ~torch.isin(ids, self.encoder.ids_of_no_word)).any(dim=1).tolist()
-        return {
-            f"texts cut to {self.max_length} tokens": self._count_cut(posts, mask.sum(dim=1)),
-            NO_KNOWN_WORD: sum(bool(post.text) and not has for post, has in zip(posts, known, strict=True)),
-        }
-
-    def _count_cut(self, texts: Iterable[Post], lengths: Tensor) -> int:
-        full = compress(texts, (lengths == self.max_length).tolist())
-        cut = 0
-        while posts := list(islice(full, 1024)):
-            cut += sum(len(tokens) > self.max_length for tokens in self.encoder.tokenize(posts, self.max_length + 1))
-        return cut
+        arrays = (batch[name].cpu().numpy() for name in ("input_ids", "input_mask"))
+        return tokens_left_out(
+            self.encoder.tokenizer, self.max_length, self.encoder.ids_of_no_word.tolist(), posts, *arrays
+        )
 
     def direct_column(self, posts: Sequence[Post]) -> TokenColumn:
         return TokenColumn(Ragged.of(self.encoder.tokenize(posts, self.max_length)), self.max_length)

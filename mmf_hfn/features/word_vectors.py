@@ -16,6 +16,11 @@ _UNKNOWN = "[no vector]"
 _WORD = r"'(?:s|re|ve|ll|d|m)\b|\w+(?:'\w+)?|[^\w\s]"
 
 
+class _Lookup(nn.Module):
+    def forward(self, ids: Tensor, table: Tensor) -> Tensor:
+        return nn.functional.embedding(ids, table)
+
+
 class WordVectors(nn.Module):
     """The vectors stay as they are, and out of checkpoints. An unknown word has the vector 0."""
 
@@ -24,10 +29,14 @@ class WordVectors(nn.Module):
     def __init__(self, table: Tensor) -> None:
         super().__init__()
         self.register_buffer("table", table, persistent=False)
+        self.lookup = _Lookup()
         self.config = SimpleNamespace(hidden_size=table.size(1))
 
+    def get_input_embeddings(self) -> nn.Module:
+        return self.lookup
+
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor]:
-        return (nn.functional.embedding(input_ids, self.table),)
+        return (self.lookup(input_ids, self.table),)
 
     def save_pretrained(self, folder: Path) -> None:
         save_file({"table": self.table.cpu()}, folder / _TABLE)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from mmf_hfn.corpora import Post
 from mmf_hfn.features.words.ngrams import NGrams
+from mmf_hfn.fitting.earlier_model import EarlierModel
 from mmf_hfn.utils.progress import progress_bar
 
 _FOLDS, _PENALTY, _MOST_STEPS = 5, 1.0, 40
@@ -19,7 +20,12 @@ _MOST_ENTRIES = 100_000_000  # 0.8 GB
 
 
 def fit_ngrams(
-    ngrams: NGrams, posts: Sequence[Post], targets: Tensor, groups: Tensor, scored: int
+    ngrams: NGrams,
+    posts: Sequence[Post],
+    targets: Tensor,
+    groups: Tensor,
+    scored: int,
+    earlier: EarlierModel | None = None,
 ) -> tuple[dict[str, Tensor], Tensor]:
     """The voter's weights, and its held-out votes for the first `scored` posts.
 
@@ -32,8 +38,12 @@ def fit_ngrams(
         found = ngrams.encode(posts[start : start + _POSTS_PER_BLOCK])["ngrams"]
         blocks.append((found.ids.numpy(), found.lengths.numpy()))
         entries += len(found.ids)
-    x, idf, used = _tf_idf(blocks, ngrams.buckets)
+    x, idf, used = _tf_idf(blocks, ngrams.buckets, earlier.weights["idf"].numpy() if earlier else None)
     y, numbers = targets.numpy()[: x.shape[0]], groups.numpy()[: x.shape[0]]
+    table, base = np.zeros((ngrams.buckets, y.shape[1]), np.float32), np.zeros(y.shape[1], np.float32)
+    if earlier:
+        table, base = (earlier.weights[name].numpy().copy() for name in ("ngram_weight", "ngram_bias"))
+        y = earlier.errors(torch.from_numpy(y), torch.from_numpy(x @ table[used] + base)).numpy()
 
     # A fold leaves out at most a fifth of the table, so one is enough where few of its rows are scored.
     folds = math.ceil(_FOLDS * scored / len(y))
@@ -44,20 +54,22 @@ def fit_ngrams(
     for fold in progress_bar("Fitting n-grams", folds + 1, " fits", iterable=range(folds + 1)):
         kept = fold_of[numbers] != fold  # the last fit keeps every row
         weight, bias = _ridge(x, y, kept)
+        weight, bias = weight + table[used], bias + base
         held_out[~kept[:scored]] = (x[:scored] @ weight + bias)[~kept[:scored]]
-    table = np.zeros((ngrams.buckets, y.shape[1]), np.float32)
     table[used] = weight
     weights = {"idf": idf, "ngram_weight": table, "ngram_bias": bias}
     return {name: torch.from_numpy(values) for name, values in weights.items()}, torch.from_numpy(held_out)
 
 
 def _tf_idf(
-    blocks: list[tuple[np.ndarray, np.ndarray]], buckets: int
+    blocks: list[tuple[np.ndarray, np.ndarray]], buckets: int, earlier_idf: np.ndarray | None
 ) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
     """Rows of length 1 over the buckets that are used, each bucket's IDF, and which those are. `blocks` is emptied."""
     lengths = np.concatenate([lengths for _, lengths in blocks])
     counts = sum(np.bincount(ids, minlength=buckets) for ids, _ in blocks) + np.zeros(buckets, int)
     idf = ((np.log((1 + len(lengths)) / (1 + counts)) + 1) * (counts > 0)).astype(np.float32)
+    if earlier_idf is not None:  # the earlier weights go with it. A new bucket is as rare as any.
+        idf = np.where(earlier_idf > 0, earlier_idf, earlier_idf.max(initial=1) * (counts > 0))
     columns = (np.cumsum(counts > 0) - 1).astype(np.int32)
     places, values, done = np.empty(lengths.sum(), np.int32), np.empty(lengths.sum(), np.float32), 0
     while blocks:

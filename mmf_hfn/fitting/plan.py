@@ -8,16 +8,21 @@ from dataclasses import dataclass
 import torch
 
 from mmf_hfn.corpora import Post
+from mmf_hfn.nn.encoders.projection import Projection, in_int8
+from mmf_hfn.nn.precision import output_dtype
 
 MULTILINGUAL = "nlptown/bert-base-multilingual-uncased-sentiment"
 SMALL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MEANING = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+PLAIN = "FacebookAI/xlm-roberta-base"
 MAX_ENCODED_ROWS = 30_000
 """Past this a linear probe gains nothing more, and the n-grams learn from the rest."""
 
-_MILLION_WEIGHTS = {MULTILINGUAL: 85, SMALL: 30, "google/flan-t5-large": 360}  # that meet each token
-_USUAL_MILLION_WEIGHTS, _QUESTION_TOKENS, _GFLOP_PER_PHOTO = 110, 22, 8.8
-_SHARE_OF_PEAK = 0.65
+_MILLION_WEIGHTS = {SMALL: 30, "google/flan-t5-large": 320}  # that meet each token
+_USUAL_MILLION_WEIGHTS, _QUESTION_TOKENS, _GFLOP_PER_PHOTO = 90, 22, 8.3
+_SHARE_OF_PEAK = 0.6
 _ENOUGH_ROWS = 500  # a better encoder on this many beats a worse one on all
+_MANY_ROWS = 4000  # one more encoder is worth its time only if this many are still read
 _ENGLISH = re.compile("the|and|of|to|is|it|you|for|that|this|with|was|my|not|are|have|but|be|at|i|in")
 _CHARACTERS_FOR_RUNS = 20_000_000
 
@@ -56,11 +61,12 @@ def choose(
     `sample` is drawn from the rows, which have `photos` each on average.
     """
     language = language_of(sample)
-    choices = {
-        "English": [[answering], [SMALL]],
-        "Latin script": [[answering, MULTILINGUAL, SMALL], [MULTILINGUAL, SMALL], [SMALL]],
-        "other scripts": [[MULTILINGUAL, SMALL], [SMALL]],
+    richest, *choices = {
+        "English": [[answering, MEANING], [answering], [SMALL]],
+        "Latin script": [[answering, MULTILINGUAL, MEANING], [MULTILINGUAL, MEANING], [MEANING], [SMALL]],
+        "other scripts": [[MULTILINGUAL, MEANING], [MEANING], [SMALL]],
     }[language]
+    richest += [PLAIN] * (seconds is None and language != "English")
     tokens = sum(min(max_length, len(post.text.encode(errors="ignore")) / 3.7) + 2 for post in sample) / len(sample)
 
     def seconds_per_row(names: list[str]) -> float:
@@ -70,8 +76,10 @@ def choose(
         )
         return (2e-3 * sum(each) + _GFLOP_PER_PHOTO * photos) / (_SHARE_OF_PEAK * gflops)
 
-    needed = min(rows, _ENOUGH_ROWS) + scored_rows
-    names = next((n for n in choices if seconds is None or needed * seconds_per_row(n) <= seconds), choices[-1])
+    def fits(names: list[str], most: int) -> bool:
+        return seconds is None or (min(rows, most) + scored_rows) * seconds_per_row(names) <= seconds
+
+    names = richest if fits(richest, _MANY_ROWS) else next((n for n in choices if fits(n, _ENOUGH_ROWS)), choices[-1])
     names = names if any(post.text for post in sample) else []
     characters = rows * sum(len(post.text) for post in sample) / len(sample)
     buckets = 2**18 if characters < 2_000_000 else 2**20
@@ -80,10 +88,11 @@ def choose(
 
 def measured_gflops(dtype: torch.dtype, device: torch.device) -> float:
     """The rate of a matrix product of an encoder's size."""
-    rows, weights = torch.ones(1024, 768, dtype=dtype, device=device), torch.ones(3072, 768, dtype=dtype, device=device)
+    rows, weights = (torch.ones(count, 768, dtype=output_dtype(dtype), device=device) for count in (1024, 3072))
+    product = in_int8(Projection(weights), rows) if dtype == torch.int8 else Projection(weights)
     times = []
     for _ in range(4):
         started = time.perf_counter()
-        torch.nn.functional.linear(rows, weights)[0, 0].item()
+        product(rows)[0, 0].item()
         times.append(time.perf_counter() - started)
     return 2 * len(rows) * weights.numel() / min(times) / 1e9

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from mmf_hfn.blueprints.frozen_hfn import FrozenHfnBlueprint, dense_vectors
 from mmf_hfn.corpora import Post, Split
+from mmf_hfn.fitting.earlier_model import EarlierModel
 from mmf_hfn.nn.ridge import fit_ridge
 from mmf_hfn.utils.progress import progress_bar
 
@@ -50,7 +51,7 @@ def encode_until(
 
 
 def fit_dense(
-    blueprint: FrozenHfnBlueprint, posts: Sequence[Post], targets: Tensor, groups: Tensor
+    blueprint: FrozenHfnBlueprint, posts: Sequence[Post], targets: Tensor, groups: Tensor, earlier: EarlierModel | None
 ) -> tuple[dict[str, Tensor], list[Tensor], Tensor, dict[str, str]]:
     """The voters' weights, each one's held-out votes, which posts have photos, and the photos that were masked."""
     columns = [source.column(_split(posts)) for name, source in blueprint.inputs.items() if name != "ngrams"]
@@ -62,7 +63,14 @@ def fit_dense(
     for voter, (field, _) in blueprint.voters.items():
         rows = has_images if voter == "images" else torch.ones_like(has_images)
         held_out = torch.zeros_like(targets)
-        if voter == "answers":
+        if earlier:
+            weight, bias = earlier.weights[f"voters.{voter}.weight"].T, earlier.weights[f"voters.{voter}.bias"]
+            held_out[rows] = vectors[field][rows] @ weight + bias
+            if voter != "answers":
+                errors = earlier.errors(targets, held_out)[rows]
+                more = _ridge_voter(vectors[field][rows], errors, groups[rows], may_abstain=True)
+                weight, bias, held_out[rows] = weight + more[0], bias + more[1], held_out[rows] + more[2]
+        elif voter == "answers":
             assert blueprint.answer_vectors is not None
             weight = blueprint.answer_vectors.T
             bias = -vectors[field].mean(dim=0) @ weight  # the model favours some words whatever the text
@@ -74,14 +82,16 @@ def fit_dense(
     return weights, votes, has_images, {file: cause for column in columns for file, cause in column.problems.items()}
 
 
-def _ridge_voter(features: Tensor, targets: Tensor, groups: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _ridge_voter(
+    features: Tensor, targets: Tensor, groups: Tensor, may_abstain: bool = False
+) -> tuple[Tensor, Tensor, Tensor]:
     """On standardized features. A vote is the gain over the classes' shares in the rows that made it."""
     _, numbers, sizes = groups.unique(return_inverse=True, return_counts=True)
     if len(sizes) < 3:
         return torch.zeros(features.size(1), targets.size(1)), torch.zeros(targets.size(1)), torch.zeros_like(targets)
     deviation = features.std(dim=0)
     scale = 1 / ((deviation + 0.01 * deviation.mean() + 1e-6) * features.size(1) ** 0.5)
-    fit = fit_ridge(features * scale, targets, groups)
+    fit = fit_ridge(features * scale, targets, groups, may_abstain)
     of_group = torch.zeros(len(sizes), targets.size(1)).index_add_(0, numbers, targets)
     shares_without = ((targets.sum(dim=0) - of_group) / (len(targets) - sizes)[:, None])[numbers]
     return fit.weight * scale[:, None], fit.bias - targets.mean(dim=0), fit.held_out - shares_without

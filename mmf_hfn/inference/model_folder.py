@@ -1,79 +1,74 @@
 """The `model/` folder: safetensors and JSON, and all that prediction needs."""
 
-import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from mmf_hfn import __version__
 from mmf_hfn.blueprints import BLUEPRINTS, Blueprint
-from mmf_hfn.blueprints.training_data import TrainingData
+from mmf_hfn.corpora.tables.learnt_rows import LEARNT_ROWS
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.encoder_folder import DESCRIPTION
 from mmf_hfn.features.inputs import Workspace
-from mmf_hfn.inference.integrity import check_files, file_digests, manifest_digest
-from mmf_hfn.utils.files import atomic, write_json
+from mmf_hfn.features.training_data import TrainingData
+from mmf_hfn.inference.manifest import MANIFEST, opened_manifest, write_manifest
+from mmf_hfn.utils.files import atomic, digest_files
 
-FORMAT_VERSION = 3
-_MANIFEST = "model.json"
 _WEIGHTS = "weights.safetensors"
 
 
-def save_model(blueprint: Blueprint, network: nn.Module, folder: Path) -> None:
+def save_model(blueprint: Blueprint, network: nn.Module, folder: Path, learnt_rows: NDArray[Any] | None = None) -> None:
     with atomic(folder) as draft:
         draft.mkdir()
         settings = blueprint.save_parts(network, draft)
         weights = {name: value.cpu().contiguous() for name, value in blueprint.own_weights(network).items()}
         save_file(weights, draft / _WEIGHTS)
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "written_by": f"mmf-hfn {__version__}",
-            "model": blueprint.name,
-            **blueprint.data.for_prediction(),
+        if learnt_rows is not None:
+            np.save(draft / LEARNT_ROWS, learnt_rows)
+        described = {
             "settings": {name: value for name, value in settings.items() if not isinstance(value, Path)},
             "parts": {name: value.name for name, value in settings.items() if isinstance(value, Path)},
-            "files": file_digests(draft),
         }
-        write_json(draft / _MANIFEST, manifest | {"digest": manifest_digest(manifest)})
+        write_manifest(draft, {"model": blueprint.name, **blueprint.data.for_prediction(), **described})
 
 
 def load_model(folder: Path, device: torch.device, precision: str | None = None) -> tuple[Blueprint, nn.Module]:
-    if not (folder / _MANIFEST).is_file():
-        hint = f" Did you mean {folder / 'model'}?" if (folder / "model" / _MANIFEST).is_file() else ""
-        raise UserError(f"{folder} is not a model folder: it has no {_MANIFEST}.{hint}")
-    try:
-        manifest = _read_manifest(folder)
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise UserError(f"{folder} was written by {manifest['written_by']}. Upgrade mmf-hfn to read it.")
-        is_recorded = manifest["format_version"] >= 3
-        if is_recorded:
-            check_files(folder, manifest["files"])
-        settings = manifest["settings"] | {name: _part(folder, part) for name, part in manifest["parts"].items()}
-        settings |= {"precision": precision} if precision else {}
-        blueprint_class = BLUEPRINTS[one_of("model", manifest["model"], BLUEPRINTS)]
-        blueprint = blueprint_class(settings, TrainingData.from_json(manifest), Workspace(folder, device))
-        with torch.random.fork_rng(devices=[]):
-            network = blueprint.network()
-        weights = load_file(folder / _WEIGHTS)
-        _check_fit(weights, blueprint.own_weights(network))
-        if is_recorded and manifest["digest"] != manifest_digest(manifest):
-            raise ValueError(f"{_MANIFEST} has been altered")
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
-        cause = f"{_WEIGHTS} is cut short or altered" if isinstance(error, SafetensorError) else error
-        raise UserError(f"The model folder {folder} is damaged: {cause}. Copy it again from its run.") from error
+    with opened_manifest(folder) as manifest:
+        return open_model(folder, manifest, device, precision)
+
+
+def open_model(
+    folder: Path, manifest: dict[str, Any], device: torch.device, precision: str | None
+) -> tuple[Blueprint, nn.Module]:
+    if "runtime" in manifest:
+        raise UserError(f"{folder} is an exported model, which only predicts. Name the model folder of its run.")
+    settings = manifest["settings"] | {name: _part(folder, part) for name, part in manifest["parts"].items()}
+    settings |= {"precision": precision} if precision else {}
+    blueprint_class = BLUEPRINTS[one_of("model", manifest["model"], BLUEPRINTS)]
+    blueprint = blueprint_class(settings, TrainingData.from_json(manifest), Workspace(folder, device))
+    with torch.random.fork_rng(devices=[]):
+        network = blueprint.network()
+    weights = read_weights(folder)
+    _check_fit(weights, blueprint.own_weights(network))
     network.load_state_dict(weights, strict=False)
     return blueprint, network.eval().to(device)
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def read_weights(folder: Path) -> dict[str, torch.Tensor]:
     try:
-        return json.loads((folder / _MANIFEST).read_text("utf-8"))
-    except ValueError:
-        raise ValueError(f"{_MANIFEST} is cut short or altered") from None
+        return load_file(folder / _WEIGHTS)
+    except SafetensorError:
+        raise ValueError(f"{_WEIGHTS} is cut short or altered") from None
+
+
+def stamp_of(folder: Path) -> str:
+    """Changes when another model takes the folder's place."""
+    return f"{digest_files([folder / MANIFEST])} {(folder / _WEIGHTS).stat().st_mtime_ns}"
 
 
 def _part(folder: Path, name: str) -> str:
@@ -86,4 +81,4 @@ def _part(folder: Path, name: str) -> str:
 def _check_fit(stored: dict[str, Any], expected: dict[str, Any]) -> None:
     for name in sorted(stored.keys() | expected.keys()):
         if name not in stored or name not in expected or stored[name].shape != expected[name].shape:
-            raise ValueError(f"{_WEIGHTS} does not fit {_MANIFEST} at {name}")
+            raise ValueError(f"{_WEIGHTS} does not fit {MANIFEST} at {name}")

@@ -1,39 +1,36 @@
-"""Predictions, embeddings and explanations from a model folder."""
+"""Predictions, scores, embeddings and explanations from a model folder. Nothing here imports torch."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from mmf_hfn.blueprints import Blueprint
-from mmf_hfn.blueprints.cbow import CbowLrBlueprint
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.summary import Summary
 from mmf_hfn.corpora.tables.labels import scale_values, typed_labels
-from mmf_hfn.errors import UserError
-from mmf_hfn.features.image_inputs import MASKED
-from mmf_hfn.features.inputs import Batch
-from mmf_hfn.inference.model_folder import load_model
-from mmf_hfn.inference.requests import Request, check_photos, read_request
-from mmf_hfn.inference.word_space import WordSpace
-from mmf_hfn.reports.page import Explanation
-from mmf_hfn.reports.predictions import likeliest
-from mmf_hfn.utils.progress import log
+from mmf_hfn.inference.manifest import opened_manifest
+from mmf_hfn.inference.requests import Request, read_request
+from mmf_hfn.inference.runtime import Runtime, Scored
+from mmf_hfn.reports import evaluation
+from mmf_hfn.reports.predictions import PredictionColumns, likeliest
+from mmf_hfn.reports.sheet import beside_frame, check_is_frame
+from mmf_hfn.utils.progress import log, progress_bar
+
+if TYPE_CHECKING:
+    from mmf_hfn.inference.word_space import WordSpace
+    from mmf_hfn.reports.page import Explanation
 
 EXPLAINED_BY_DEFAULT = 200
-_PAST_THE_LIMIT = "rows past the limit, not explained"
-_CHARACTERS_PER_BATCH = 2_000_000
+Scorer = Callable[[Iterable[list[Post]]], Iterator[tuple[list[Post], Scored]]]
+"""Gives each batch of posts back with its result."""
 
 
 class Predictor:
-    """A trained model. Its four methods take the same arguments, and give one result for each row, in order:
+    """A trained model. Its methods take the same arguments, and give one result for each row, in order:
 
         model.predict("Lovely soup", images=["soup.jpg"])   # one post: gives one result
         model.predict(text=anything)                        # one post, even if it looks like a file name
@@ -48,16 +45,22 @@ class Predictor:
         summary: what the latest call read, and what it skipped, masked, cut or did not understand.
     """
 
-    def __init__(self, blueprint: Blueprint, network: Any, folder: Path | None = None) -> None:
-        self._blueprint, self._network, self.folder = blueprint, network, folder
-        self.layout = self._blueprint.data.layout
-        self.class_names = self._blueprint.classes
-        self.classes = typed_labels(self.class_names, self._blueprint.data.label_type)
-        self.scale = scale_values(self.class_names) if self._blueprint.data.ordered else None
+    def __init__(self, runtime: Runtime, folder: Path | None = None) -> None:
+        self.runtime, self.folder = runtime, folder
+        self.layout, self.class_names = runtime.data.layout, runtime.data.classes
+        self.classes = typed_labels(self.class_names, runtime.data.label_type)
+        self.scale = scale_values(self.class_names) if runtime.data.ordered else None
+        self.columns = PredictionColumns(self.class_names, self.classes, self.scale)
         self.summary: Summary | None = None
 
-    def predict(self, source: Any = None, images: Any = None, **options: Any) -> Any:
-        """The likeliest label. An empty post, with no text and no usable photo, has None."""
+    def predict(self, source: Any = None, images: Any = None, with_input: bool = False, **options: Any) -> Any:
+        """The likeliest label. An empty post, with no text and no usable photo, has None.
+
+        `with_input` gives a DataFrame back, with its own index and columns, and the predictions beside them.
+        """
+        if with_input:
+            check_is_frame(source)
+            return beside_frame(source, self.columns, self.predict_proba(source, images, **options))
         request = self.read(source, images, **options)
         labels = [label for _, rows in self.stream(request) for label in likeliest(rows, self.classes)]
         _report(request, source)
@@ -72,112 +75,82 @@ class Predictor:
         _report(request, source)
         return rows[0] if request.single else rows
 
-    @torch.no_grad()
+    def evaluate(self, source: Any, **options: Any) -> dict[str, Any]:
+        """The scores on a labelled table, as `mmf_hfn evaluate --json` prints them."""
+        request = self.read(source, **options, labelled=True)
+        scores = evaluation.evaluate(self.stream(request), self.class_names, self.scale)
+        _report(request, source)
+        return scores
+
     def embed(self, source: Any = None, images: Any = None, **options: Any) -> NDArray[np.float32]:
         """HFN's fused representation; for the CBOW models, the mean word vector and any image code."""
-        request = self.read(source, images, **options)
-        parts = [self._blueprint.embed(self._network, batch).float().cpu() for _, batch, _ in self._batches(request)]
-        rows = torch.cat(parts).numpy() if parts else np.empty((0, 0), np.float32)
+        request, parts = self.read(source, images, **options), []
+        for posts in request.batches():
+            scored, vectors = self.runtime.embed(posts)
+            request.record(posts, scored)
+            parts.append(vectors)
+        request.check_photos()
+        rows = np.concatenate(parts) if parts else np.empty((0, 0), np.float32)
         _report(request, source)
         return rows[0] if request.single else rows
 
-    @torch.no_grad()
     def explain(
-        self, source: Any = None, images: Any = None, limit: int = EXPLAINED_BY_DEFAULT, **options: Any
-    ) -> Explanation:
-        """Why each of the first `limit` posts got its label. Save it as a page, or show it in a notebook."""
-        request = self.read(source, images, **options)
-        request.summary.counts[_PAST_THE_LIMIT] = max(0, (request.count or 0) - limit)
-        explained = []
-        for posts, batch, empty in self._batches(replace(request, posts=islice(request.posts, limit))):
-            output = self._network(batch)
-            evidence = self._blueprint.evidence(self._network, posts, batch, output)
-            rows = _probabilities(output, empty)
-            for post, label, row, found in zip(posts, likeliest(rows, self.classes), rows, evidence, strict=True):
-                given = {"id": post.id, "text": post.text, "images": post.images, "label": label, "probabilities": {}}
-                decided = {"probabilities": dict(zip(self.classes, row.tolist(), strict=True))} | found
-                explained.append(given if label is None else given | decided)
+        self,
+        source: Any = None,
+        images: Any = None,
+        limit: int = EXPLAINED_BY_DEFAULT,
+        by: str | int | None = None,
+        **options: Any,
+    ) -> "Explanation":
+        """A summary of all the rows, and why each of the first `limit` got its label. `by` is a column to group by."""
+        from mmf_hfn.inference.explaining import explain, read_with_any_labels
+
+        request = read_with_any_labels(self.read, source, images, **options)
+        explanation = explain(self.runtime, self.classes, request, limit, by)
         _report(request, source)
-        return Explanation(self._blueprint.name, explained, request.count)
+        return explanation
 
     @cached_property
-    def words(self) -> WordSpace:
+    def words(self) -> "WordSpace":
         """A CBOW model's word vectors."""
-        if not isinstance(self._blueprint, CbowLrBlueprint):
-            raise UserError(
-                f"Only cbow_lr and cbow_da_lr learn word vectors, and this model is {self._blueprint.name}."
-            )
-        return WordSpace(self._blueprint.vocabulary, self._network.cbow, self.classes)
+        return self.runtime.word_space(self.classes)
 
     def read(self, source: Any = None, images: Any = None, **options: Any) -> Request:
-        request = read_request(self._blueprint, source, images, **options)
+        request = read_request(self.runtime, source, images, **options)
         self.summary = request.summary
         return request
 
-    @torch.no_grad()
-    def stream(self, request: Request) -> Iterator[tuple[Sequence[Post], NDArray[np.float32]]]:
+    def score_each(self, batches: Iterable[list[Post]]) -> Iterator[tuple[list[Post], Scored]]:
+        return ((posts, self.runtime.score(posts)) for posts in batches)
+
+    def stream(
+        self, request: Request, scorer: Scorer | None = None
+    ) -> Iterator[tuple[Sequence[Post], NDArray[np.float32]]]:
         """Batches of posts with their probabilities, in constant memory."""
-        for posts, batch, empty in self._batches(request):
-            yield posts, _probabilities(self._network(batch), empty)
-
-    def _batches(self, request: Request) -> Iterator[tuple[Sequence[Post], Batch, NDArray[np.bool_]]]:
-        """Each batch, with its posts and which of them are empty. The request's summary is kept up."""
-        blueprint, summary, rows, photos, example = self._blueprint, request.summary, 0, 0, None
-        reads_images = "images" in blueprint.inputs and (
-            not blueprint.data.layout or "images" in blueprint.data.layout.columns
-        )
-        for posts in _chunks(request.posts, blueprint.posts_per_prediction):
-            if not reads_images and (unread := sum(len(post.images) for post in posts)):
-                summary.counts["photos not read, as the model was trained on none"] += unread
-                posts = [replace(post, images=()) for post in posts]
-            batch = blueprint.encode(posts)
-            empty = np.array([not post.text or post.text.isspace() for post in posts])
-            if reads_images:
-                empty &= ~batch["image_mask"].any(dim=1).cpu().numpy()
-                photos += len(batch["usable_images"])
-                example = example or next(iter(batch["masked_images"].items()), None)
-            summary.counts["empty rows, with no label"] += int(empty.sum())
-            if blueprint.data.reads_target:
-                summary.counts["rows with no target"] += sum(not post.target for post in posts)
-            summary.counts.update(blueprint.left_out(posts, batch))
-            rows += len(posts)
-            yield posts, batch, empty
-        summary.rows = request.count or rows
-        check_photos(summary.counts[MASKED], photos, "missing or broken", example and ": ".join(example))
-
-
-def _probabilities(output: Batch, empty: NDArray[np.bool_]) -> NDArray[np.float32]:
-    probabilities = output["scores"].float().softmax(dim=-1).cpu().numpy()
-    probabilities[empty] = np.nan
-    return probabilities
+        with progress_bar("Predicting", request.count, " rows", disable=request.single) as bar:
+            for posts, scored in (scorer or self.score_each)(request.batches()):
+                request.record(posts, scored)
+                yield posts, scored.probabilities
+                bar.update(len(posts))
+        request.check_photos()
 
 
 def _report(request: Request, source: Any) -> None:
     """A library shows only warnings: that something was left out, or that a string was taken for a file's name."""
-    is_notable = any(count for what, count in request.summary.counts.items() if what != _PAST_THE_LIMIT) or (
-        isinstance(source, str) and not request.single
-    )
+    is_notable = any(request.summary.counts.values()) or (isinstance(source, str) and not request.single)
     log.log(logging.WARNING if is_notable else logging.INFO, "%s", request.summary)
 
 
-def _chunks(posts: Iterable[Post], most: int) -> Iterator[list[Post]]:
-    chunk: list[Post] = []
-    characters = 0
-    for post in posts:
-        chunk.append(post)
-        characters += len(post.text)
-        if len(chunk) == most or characters >= _CHARACTERS_PER_BATCH:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
-
-
 def load(folder: str | Path, device: str | None = None, precision: str | None = None) -> Predictor:
-    """Open the `model/` folder that a run left, on a GPU if there is one."""
-    path = Path(folder).expanduser()
-    return Predictor(*load_model(path, usual_device(device), precision), path)
+    """Open the `model/` folder that a run left, on a GPU if there is one, or a folder that was exported from it."""
+    with opened_manifest(path := Path(folder).expanduser()) as manifest:
+        if manifest.get("runtime") == "onnx":
+            from mmf_hfn.inference.onnx_runtime import OnnxRuntime
 
+            return Predictor(OnnxRuntime(path, manifest, device, precision), path)
+        from mmf_hfn.inference.model_folder import open_model, stamp_of
+        from mmf_hfn.inference.torch_runtime import TorchRuntime, usual_device
 
-def usual_device(device: str | None) -> torch.device:
-    return torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        return Predictor(
+            TorchRuntime(*open_model(path, manifest, usual_device(device), precision), stamp_of(path)), path
+        )

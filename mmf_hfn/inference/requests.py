@@ -1,12 +1,11 @@
 """What a caller hands to a model, as the posts that this model can read."""
 
 import os
-from collections.abc import Iterable, Mapping, Sized
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mmf_hfn.blueprints import Blueprint
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.post import Link
 from mmf_hfn.corpora.sources import Source, read_source, single_post
@@ -15,23 +14,65 @@ from mmf_hfn.corpora.tables.labels import Classes
 from mmf_hfn.corpora.tables.layout import Layout
 from mmf_hfn.corpora.tables.table import Table
 from mmf_hfn.errors import UserError
+from mmf_hfn.features.photos import MASKED
+from mmf_hfn.inference.runtime import Runtime, Scored
 from mmf_hfn.utils.progress import progress_bar
 
 _ENOUGH_FOR_MOST, _ENOUGH_FOR_ALL = 20, 3
+_CHARACTERS_PER_BATCH = 2_000_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Request:
-    """`summary` grows as the posts are predicted."""
+    """`summary` grows as the posts are predicted. `table` is what they came from, if it was one."""
 
+    runtime: Runtime
     posts: Iterable[Post]
     count: int | None
     summary: Summary
     single: bool = False
+    table: Table | None = None
+    _photos: int = 0
+    _masked_example: str | None = None
+
+    def batches(self) -> Iterator[list[Post]]:
+        """Each one's result must be passed to `record`."""
+        rows = 0
+        for posts in _chunks(self.posts, self.runtime.posts_per_batch):
+            if not self.runtime.reads_images and (unread := sum(len(post.images) for post in posts)):
+                self.summary.counts["photos not read, as the model was trained on none"] += unread
+                posts = [replace(post, images=()) for post in posts]
+            rows += len(posts)
+            yield posts
+        self.summary.rows = self.count or rows
+
+    def record(self, posts: Sequence[Post], scored: Scored) -> None:
+        self.summary.counts.update(scored.counts)
+        if self.runtime.data.reads_target:
+            self.summary.counts["rows with no target"] += sum(not post.target for post in posts)
+        self._photos += scored.photos
+        self._masked_example = self._masked_example or next(map(": ".join, scored.masked.items()), None)
+
+    def check_photos(self) -> None:
+        """After the last batch."""
+        check_photos(self.summary.counts[MASKED], self._photos, "missing or broken", self._masked_example)
+
+
+def _chunks(posts: Iterable[Post], most: int) -> Iterator[list[Post]]:
+    chunk: list[Post] = []
+    characters = 0
+    for post in posts:
+        chunk.append(post)
+        characters += len(post.text)
+        if len(chunk) == most or characters >= _CHARACTERS_PER_BATCH:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
 
 
 def read_request(
-    blueprint: Blueprint,
+    runtime: Runtime,
     source: Any,
     images: Any,
     *,
@@ -48,7 +89,7 @@ def read_request(
     if source is not None and text is not None:
         raise UserError("Give a table or a text, not both. A table's columns are named with columns={'text': ...}.")
     options = {"separator": separator, "image_folder": image_folder, "sheet": sheet, "encoding": encoding}
-    layout = _layout(blueprint, columns or {}, labelled, no_header=no_header, **options)
+    layout = _layout(runtime, columns or {}, labelled, no_header=no_header, **options)
     found: Source
     if images is not None or target is not None or text is not None:
         if not isinstance(source, str | None):
@@ -59,12 +100,12 @@ def read_request(
         found, single = read_source(source, layout)
 
     if isinstance(found, Table):
-        _check_targets(blueprint, "target" in found.places)
-        return _of_table(found, Classes(blueprint.classes), single)
-    posts = [found] if isinstance(found, Post) else list(found) if blueprint.data.reads_target else found
+        _check_targets(runtime, "target" in found.places)
+        return _of_table(runtime, found, single)
+    posts = [found] if isinstance(found, Post) else list(found) if runtime.data.reads_target else found
     if isinstance(posts, list) and posts:
-        _check_targets(blueprint, any(post.target for post in posts))
-    return Request(posts, len(posts) if isinstance(posts, Sized) else None, Summary("the posts"), single)
+        _check_targets(runtime, any(post.target for post in posts))
+    return Request(runtime, posts, len(posts) if isinstance(posts, Sized) else None, Summary("the posts"), single)
 
 
 def check_photos(unusable: int, total: int, fault: str, example: object) -> None:
@@ -76,31 +117,32 @@ def check_photos(unusable: int, total: int, fault: str, example: object) -> None
         )
 
 
-def _layout(blueprint: Blueprint, given: Mapping[str, Any], labelled: bool, **options: Any) -> Layout:
+def _layout(runtime: Runtime, given: Mapping[str, Any], labelled: bool, **options: Any) -> Layout:
     usual = {
         "text": "text",
         "images": "images",
         "label": "label",
-        "target": "target" if blueprint.data.reads_target else None,
+        "target": "target" if runtime.data.reads_target else None,
     }
-    trained_on = blueprint.data.layout or Layout.of(usual)
-    reads_images = "images" in blueprint.inputs and "images" in trained_on.columns
+    trained_on = runtime.data.layout or Layout.of(usual)
+    reads_images = runtime.reads_images
     if given.get("images") and not reads_images:
         raise UserError("This model was trained without images, so it cannot use them.")
     unused = {"images": not reads_images, "label": not labelled}
     return trained_on.for_prediction(given, **options).without(*(role for role in unused if unused[role]))
 
 
-def _check_targets(blueprint: Blueprint, given: bool) -> None:
-    if blueprint.data.reads_target and not given:
+def _check_targets(runtime: Runtime, given: bool) -> None:
+    if runtime.data.reads_target and not given:
         raise UserError("This model reads a text with its target. Name the column with --target, or pass target=...")
-    if blueprint.data.reads_target is False and given:
+    if runtime.data.reads_target is False and given:
         raise UserError("This model was trained without targets, so it cannot use them.")
 
 
-def _of_table(table: Table, classes: Classes, single: bool) -> Request:
+def _of_table(runtime: Runtime, table: Table, single: bool) -> Request:
     """A first pass finds a bad row, or a wrong folder of images, before any long work."""
     images = absent = 0
+    classes = Classes(runtime.data.classes)
     example = None
     for post in progress_bar("Checking", None, " rows", iterable=table.posts(classes), leave=False):
         for image in post.images:
@@ -111,4 +153,4 @@ def _of_table(table: Table, classes: Classes, single: bool) -> Request:
         absent, images, "missing, or URLs, which are never fetched" if isinstance(example, Link) else "missing", example
     )
     summary = table.summary()
-    return Request(table.posts(classes), summary.rows, summary, single)
+    return Request(runtime, table.posts(classes), summary.rows, summary, single, table)

@@ -25,7 +25,7 @@ class WordSpace:
         self.words = vocabulary.words
         self.classes = list(classes)
         self.vectors: NDArray[np.float32] = model.vectors.weight.detach().cpu().numpy()
-        self._logits = class_logits(model.vectors.weight @ model.classifier.weight.T).detach().cpu().numpy()
+        self._logits = class_logits(model.logits_of_vocabulary()).cpu().numpy()
 
     def vector(self, word: str) -> NDArray[np.float32]:
         return self.vectors[self._id(word)]

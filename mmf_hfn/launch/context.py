@@ -10,6 +10,7 @@ from omegaconf import DictConfig
 
 from mmf_hfn.corpora import Corpus
 from mmf_hfn.features.inputs import Workspace
+from mmf_hfn.utils.cache import claim
 from mmf_hfn.utils.files import private_folder
 
 STARTED = time.monotonic()
@@ -18,7 +19,8 @@ STARTED = time.monotonic()
 
 def cache_folder(config: DictConfig) -> Path:
     """It holds the words and the features of every corpus that was trained on."""
-    return private_folder(Path(config.env.cache_dir).expanduser().absolute() / "mmf_hfn")
+    claim(folder := private_folder(Path(config.env.cache_dir).expanduser().absolute() / "mmf_hfn"))
+    return folder
 
 
 def run_workspace(config: DictConfig) -> Workspace:

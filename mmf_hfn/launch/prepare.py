@@ -87,8 +87,10 @@ def _start_training(config: DictConfig, record: dict[str, Any], held: ExitStack)
 def _claim(folder: RunFolder, record: dict[str, Any], continued: Path | None, held: ExitStack) -> None:
     if continued:
         name = record["model"]
-        for setting in getattr(registry.get_model_class(name), "planned_settings", ()):  # the run keeps its plan
-            record["model_config"][name][setting] = folder.record().get("model_config", {}).get(name, {}).get(setting)
+        planned = getattr(registry.get_model_class(name), "planned_settings", ())  # the run keeps its plan
+        earlier = folder.record().get("model_config", {}).get(name, {})
+        for setting in earlier.keys() & planned:
+            record["model_config"][name][setting] = earlier[setting]
         folder.check_same_settings(record, _model_defaults(record["model"]))
     elif folder.used:
         advice = "score it again with run_type=test" if folder.finished else "continue it with checkpoint.resume=true"

@@ -10,7 +10,7 @@ from omegaconf import DictConfig
 
 from mmf_hfn.blueprints.cbow import CbowDaLrBlueprint, CbowLrBlueprint
 from mmf_hfn.corpora import Split
-from mmf_hfn.features.words.inputs import learnt_vocabulary
+from mmf_hfn.features.words.inputs import extended_vocabulary, learnt_vocabulary
 from mmf_hfn.launch.context import cache_folder, run_corpus
 from mmf_hfn.models.base import SentimentModel
 from mmf_hfn.nn.cbow.model import CbowLr
@@ -45,6 +45,8 @@ class CbowLrModel(SentimentModel):
             file = part_of_checkpoint(checkpoint, "vocabulary", "vocabulary.json")
         else:
             file = learnt_vocabulary(training, settings.min_count, settings.max_words, cache_folder(config))
+            if config.training.start_from:
+                file = extended_vocabulary(Path(config.training.start_from, "vocabulary.json"), file)
         settings.vocabulary = str(file)
 
     def build(self) -> None:

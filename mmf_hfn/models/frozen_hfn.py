@@ -10,32 +10,42 @@ from mmf.common.registry import registry
 from omegaconf import DictConfig, OmegaConf
 
 from mmf_hfn.blueprints.frozen_hfn import FrozenHfnBlueprint
-from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.corpora import SPLITS, Corpus, Post, Split
 from mmf_hfn.corpora.index import SplitIndex
 from mmf_hfn.corpora.tables.holding_out import duplicate_groups
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.fitted_votes import FittedVotes, training_posts
+from mmf_hfn.features.training_data import TrainingData
 from mmf_hfn.fitting import plan
+from mmf_hfn.fitting.earlier_model import EarlierModel
+from mmf_hfn.fitting.int8_check import int8_holds
 from mmf_hfn.fitting.ngram_voter import fit_ngrams
 from mmf_hfn.fitting.voters import encode_until, fit_dense
+from mmf_hfn.inference.model_folder import read_weights
 from mmf_hfn.launch import context
 from mmf_hfn.launch.context import run_corpus, run_workspace
 from mmf_hfn.models.base import SentimentModel
-from mmf_hfn.nn.precision import compute_dtype
+from mmf_hfn.nn.precision import encoder_dtype
 from mmf_hfn.runs.folder import FIT, RunFolder
 from mmf_hfn.runs.run_type import splits_used, trains
 from mmf_hfn.utils.progress import log
 
 _SAMPLED, _LARGEST_BATCH = 1000, 2048
-_SECONDS_AROUND = 16  # for the imports before, and for the fit, the training and the model's folder after
+_SECONDS_AROUND = 12  # for the imports before, and for the fit, the training and the model's folder after
 
 
 @registry.register_model("frozen_hfn")
 class FrozenHfn(SentimentModel):
     blueprint_class = FrozenHfnBlueprint
     chooses_batch_size = True
-    planned_settings = ("text_encoders", "image_encoder", "encoded_rows", "ngram_buckets", "ngram_characters")
+    planned_settings = (
+        "text_encoders",
+        "image_encoder",
+        "encoded_rows",
+        "ngram_buckets",
+        "ngram_characters",
+        "precision",
+    )
 
     @classmethod
     def prepare_run(cls, config: DictConfig, checkpoint: Path | None) -> None:
@@ -71,11 +81,20 @@ class FrozenHfn(SentimentModel):
         most = min(len(posts), settings.encoded_rows or plan.MAX_ENCODED_ROWS)
         _make_plan(config, posts, most, sum(map(len, scored.values())), deadline and deadline - time.monotonic())
         before_downloads = time.monotonic()
-        made = cls.make_blueprint(settings, TrainingData(list(corpus.classes)), run_workspace(config))
-        blueprint = cast(FrozenHfnBlueprint, made)
-        deadline = deadline and deadline + time.monotonic() - before_downloads
 
-        weights, ngram_votes = fit_ngrams(blueprint.ngrams, posts, targets, groups, most)
+        def made(precision: str) -> FrozenHfnBlueprint:
+            settings.precision, data = precision, TrainingData(list(corpus.classes))
+            return cast(FrozenHfnBlueprint, cls.make_blueprint(settings, data, run_workspace(config)))
+
+        blueprint, start_from = made(settings.precision), config.training.start_from
+        deadline = deadline and deadline + time.monotonic() - before_downloads
+        if _tries_int8(config):
+            exact, blueprint = blueprint, made("int8")
+            if not int8_holds(exact, blueprint, posts):
+                blueprint = made("auto")
+        earlier = EarlierModel(read_weights(Path(start_from)), targets.any(dim=0)) if start_from else None
+
+        weights, ngram_votes = fit_ngrams(blueprint.ngrams, posts, targets, groups, most, earlier)
         for name, others in scored.items():
             encode_until(blueprint, others, None, name)
         count = settings.encoded_rows = encode_until(blueprint, posts[:most], deadline)
@@ -84,7 +103,7 @@ class FrozenHfn(SentimentModel):
                 "The encoders read %s of the %s rows, and the n-grams the rest too.", f"{count:,}", f"{len(posts):,}"
             )
         blueprint.release_encoders()
-        dense, votes, has_images, masked = fit_dense(blueprint, posts[:count], targets[:count], groups[:count])
+        dense, votes, has_images, masked = fit_dense(blueprint, posts[:count], targets[:count], groups[:count], earlier)
 
         in_order = torch.from_numpy(order[:count]).sort()
         held_out = torch.stack([*votes, ngram_votes[:count]], dim=1)[in_order.indices]
@@ -97,10 +116,19 @@ class FrozenHfn(SentimentModel):
             "class_shares": ((targets.sum(dim=0) + 1) / (len(posts) + targets.size(1))).tolist(),
             "masked_images": masked,
         }
-        FittedVotes.save(file, weights | dense | of_rows, about)
+        FittedVotes.save(file, weights | dense | of_rows | (earlier.head if earlier else {}), about)
+
+    def _start_from(self, folder: Path) -> None:
+        """The fit already holds the earlier weights."""
 
     def get_optimizer_parameters(self, config: DictConfig) -> list[dict[str, Any]]:
         return [{"params": list(self.network.head.parameters())}]
+
+
+def _tries_int8(config: DictConfig) -> bool:
+    """A model that goes on learning keeps the precision that its voters were fitted in."""
+    is_open = config.model_config[config.model].precision == "auto" and not config.training.start_from
+    return is_open and encoder_dtype("int8", run_workspace(config).device) == torch.int8
 
 
 def _make_plan(config: DictConfig, posts: list[Post], rows: int, scored_rows: int, seconds: float | None) -> None:
@@ -109,7 +137,7 @@ def _make_plan(config: DictConfig, posts: list[Post], rows: int, scored_rows: in
     photos = sum(len(post.images[: settings.max_images]) for post in sample) / len(sample) * len(settings.image_views)
     if not any(post.images for post in posts):
         settings.image_encoder = None
-    gflops = plan.measured_gflops(compute_dtype(settings.precision, device), device)
+    gflops = plan.measured_gflops(encoder_dtype("int8" if _tries_int8(config) else settings.precision, device), device)
     photos *= bool(settings.image_encoder)
     chosen = plan.choose(
         sample, len(posts), scored_rows, settings.answering_encoder, settings.max_length, photos, gflops, seconds

@@ -11,10 +11,10 @@ from mmf.utils.configuration import load_yaml
 from omegaconf import DictConfig, OmegaConf
 
 from mmf_hfn.blueprints.multimodal import MultimodalBlueprint
-from mmf_hfn.blueprints.training_data import TrainingData
 from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import SPLITS, Split
 from mmf_hfn.corpora.index import SplitIndex
+from mmf_hfn.features.training_data import TrainingData
 from mmf_hfn.launch.context import cache_folder, run_corpus, run_workspace
 from mmf_hfn.runs.child import run_in_child
 from mmf_hfn.utils.files import atomic, digest, locked, remove, writing

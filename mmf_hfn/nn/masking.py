@@ -21,6 +21,11 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return masked_sum(values, mask) / mask.sum(dim=1, keepdim=True)
 
 
+def mean_or_zero(values: Tensor, mask: Tensor) -> Tensor:
+    """As `masked_mean`, where a row may have nothing real."""
+    return masked_sum(values, mask) / mask.sum(dim=1, keepdim=True).clamp(min=1)
+
+
 def masked_max(values: Tensor, mask: Tensor) -> Tensor:
     """values (B, N, D), mask (B, N) -> (B, D)."""
     return (values + torch.where(mask, 0.0, -torch.inf).to(values.dtype).unsqueeze(-1)).amax(dim=1)

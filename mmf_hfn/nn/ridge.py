@@ -18,8 +18,11 @@ class RidgeFit:
     held_out: Tensor
 
 
-def fit_ridge(features: Tensor, targets: Tensor, groups: Tensor) -> RidgeFit:
-    """features (N, D), targets (N, C) and groups (N,). The penalty is the one with the least held-out error."""
+def fit_ridge(features: Tensor, targets: Tensor, groups: Tensor, may_abstain: bool = False) -> RidgeFit:
+    """features (N, D), targets (N, C) and groups (N,). The penalty is the one with the least held-out error.
+
+    With `may_abstain`, it can be so large that next to nothing is learnt.
+    """
     mean, bias = features.mean(dim=0), targets.mean(dim=0)
     x, y = features - mean, targets - bias
     # x xᵀ = basis diag(values) basisᵀ, from whichever of the two Gram matrices is the smaller.
@@ -30,7 +33,8 @@ def fit_ridge(features: Tensor, targets: Tensor, groups: Tensor) -> RidgeFit:
 
     projected, shared = basis.T @ y, _groups_by_size(groups)
     errors = {
-        penalty: _held_out_errors(basis, values / (values + penalty), y, projected, shared) for penalty in PENALTIES
+        penalty: _held_out_errors(basis, values / (values + penalty), y, projected, shared)
+        for penalty in (*PENALTIES, *(30.0, 100.0, 1000.0) * may_abstain)
     }
     penalty = min(errors, key=lambda penalty: float(errors[penalty].square().sum()))
     weight = x.T @ (basis @ (projected / (values + penalty)[:, None]))

@@ -8,7 +8,7 @@ import torch
 from numba import prange
 from torch import Tensor
 
-from mmf_hfn.nn.cbow.compiling import Array, cached
+from mmf_hfn.nn.kernels.compiling import Array, cached
 
 
 class RowAdagrad(torch.optim.Optimizer):

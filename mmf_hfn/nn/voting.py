@@ -21,6 +21,8 @@ class WeightedVote(nn.Module):
 
     usual_weights: Tensor
     log_shares: Tensor
+    usual: Tensor
+    spreads: Tensor
 
     def __init__(self, usual_weights: Tensor, reads_images: Tensor, class_shares: Tensor) -> None:
         super().__init__()
@@ -31,6 +33,18 @@ class WeightedVote(nn.Module):
         self.bias = nn.Parameter(torch.zeros(len(CLASSIFIERS), len(class_shares)))
         self.decision_fusion = DecisionFusion(len(class_shares), len(CLASSIFIERS))
         self.decision_fusion.bias.data = torch.tensor(_FUSION_LEADS)
+        spreads = zip(self.parameters(), (_WEIGHT_SPREAD, _BIAS_SPREAD, 1.0, 1.0), strict=True)
+        self.register_buffer(
+            "spreads", torch.cat([torch.full((w.numel(),), spread) for w, spread in spreads]), persistent=False
+        )
+        self.hold_to_present_weights()
+
+    def hold_to_present_weights(self) -> None:
+        """Centre the prior on them."""
+        self.register_buffer("usual", self._flat_weights().detach(), persistent=False)
+
+    def _flat_weights(self) -> Tensor:
+        return torch.cat([weights.flatten() for weights in self.parameters()])
 
     def forward(self, votes: Tensor, has_images: Tensor) -> dict[str, Tensor]:
         """votes (B, V, C) and has_images (B,) -> `HFN`'s outputs, and `prior_cost`, which is for the whole table."""
@@ -38,11 +52,5 @@ class WeightedVote(nn.Module):
         decisions = logits.log_softmax(dim=-1)
         voting = torch.stack([torch.ones_like(has_images), has_images, has_images], dim=1)
         scores, weights = self.decision_fusion(decisions, voting)
-        spreads: list[tuple[Tensor, float]] = [
-            (self.log_scales, _WEIGHT_SPREAD),
-            (self.bias, _BIAS_SPREAD),
-            (self.decision_fusion.weight, 1.0),
-        ]
-        spreads.append((self.decision_fusion.bias - self.bias.new_tensor(_FUSION_LEADS), 1.0))
-        cost = torch.stack([(values / spread).square().sum() for values, spread in spreads]).sum()
+        cost = ((self._flat_weights() - self.usual) / self.spreads).square().sum()
         return {"scores": scores, "decisions": decisions, "decision_weights": weights, "prior_cost": cost}

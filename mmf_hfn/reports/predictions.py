@@ -1,6 +1,7 @@
-"""The file of predictions."""
+"""The columns that a model adds to a table, and the files of predictions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,39 +21,44 @@ def likeliest(probabilities: NDArray[np.float32], classes: Sequence[Any]) -> lis
     return [*map([*classes, None].__getitem__, places.tolist())]
 
 
-def write_predictions(
-    batches: Predicted, names: Sequence[str], classes: Sequence[Any], file: Path, scale: Sequence[float] | None = None
-) -> None:
-    """A row for each post: `id`, `label`, and `p_<name>` for each class. `classes` are the labels, with their type.
+@dataclass(frozen=True)
+class PredictionColumns:
+    """`label`, `confidence`, `p_<name>` for each class, and for classes on a `scale` their mean, `expected`.
 
-    Classes that lie on a `scale` also get their mean under the probabilities, `expected`.
+    `classes` are the labels with their type. A model with no training has only the first two, with a `prefix`.
     """
 
-    def rows() -> Iterator[list[list[Any]]]:
-        blank = [None] * (len(types) - 2)
-        for posts, probabilities in batches:
-            values = np.column_stack([probabilities, probabilities @ scale]) if scale else probabilities
-            columns = (posts, likeliest(probabilities, classes), values.astype(float).round(6).tolist())
-            yield [[post.id, label, *(blank if label is None else p)] for post, label, p in zip(*columns, strict=True)]
+    names: Sequence[str]
+    classes: Sequence[Any]
+    scale: Sequence[float] | None = None
+    has_confidence: bool = True
+    has_probabilities: bool = True
+    prefix: str = ""
 
-    types = {"id": str, "label": type(classes[0]), **{f"p_{name}": float for name in names}}
-    types |= {"expected": float} if scale else {}
-    write_table(file, types, rows())
+    @property
+    def types(self) -> dict[str, type]:
+        numbers = ["confidence"] * self.has_confidence
+        numbers += [*(f"p_{name}" for name in self.names), *["expected"] * bool(self.scale)] * self.has_probabilities
+        return {f"{self.prefix}label": type(self.classes[0])} | {self.prefix + name: float for name in numbers}
+
+    def rows(self, probabilities: NDArray[np.float32]) -> list[list[Any]]:
+        numbers = [probabilities.max(axis=1)] * self.has_confidence
+        if self.has_probabilities:
+            numbers += [probabilities, probabilities @ self.scale] if self.scale else [probabilities]
+        values = np.column_stack(numbers).astype(float).round(6).tolist()
+        pairs = zip(likeliest(probabilities, self.classes), values, strict=True)
+        return [[label, *([None] * len(row) if label is None else row)] for label, row in pairs]
 
 
-def write_labels(batches: Predicted, classes: Sequence[Any], file: Path) -> None:
-    """A table to correct and then train on, whose columns say that the labels are a model's."""
-
-    def rows() -> Iterator[list[list[Any]]]:
-        for posts, probabilities in batches:
-            columns = (
-                posts,
-                likeliest(probabilities, classes),
-                probabilities.max(axis=1).astype(float).round(4).tolist(),
-            )
-            yield [
-                [post.id, post.text, label, None if label is None else p]
-                for post, label, p in zip(*columns, strict=True)
-            ]
-
-    write_table(file, {"id": str, "text": str, "model_label": type(classes[0]), "model_confidence": float}, rows())
+def write_predictions(
+    batches: Predicted, columns: PredictionColumns, file: Path, fields: Sequence[str] = ("id",)
+) -> None:
+    """A row for each post: those `fields` of it, and then the `columns`."""
+    rows = (
+        [
+            [*(getattr(post, name) for name in fields), *row]
+            for post, row in zip(posts, columns.rows(probabilities), strict=True)
+        ]
+        for posts, probabilities in batches
+    )
+    write_table(file, dict.fromkeys(fields, str) | columns.types, rows)

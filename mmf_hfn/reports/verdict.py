@@ -11,6 +11,8 @@ def verdict(scores: Mapping[str, Any], confusion: Confusion, classes: Sequence[s
     accuracy, count = scores["accuracy"], scores["count"]
     low, high = wilson_interval(accuracy, count)
     lines = [f"Accuracy is {accuracy:.1%} (95% interval {low:.1%} to {high:.1%}), on {count:,} {how}."]
+    if "earlier_accuracy" in scores:
+        lines.append(f"The model that it started from scores {scores['earlier_accuracy']:.1%} on the same rows.")
     baselines = (
         f"Always answering '{classes[int(confusion.support.argmax())]}' scores {scores['majority_accuracy']:.1%}"
     )

@@ -18,6 +18,8 @@ RECORD = "config.yaml"
 RESULTS = "results.json"
 DETAILS = "details.json"
 MODEL = "model"
+HELD_OUT = "held_out.csv"
+TO_CHECK = "to_check.csv"
 FIT = "fit.safetensors"
 
 # A resumed run may change these. Its data and encoders may move: checkpoints hold a fingerprint of them.

@@ -47,6 +47,7 @@ class AtomicCheckpoint(checkpoint.Checkpoint):
         if not saved:  # in every process but the first
             return
         stamp = {"format_version": FORMAT_VERSION, "best_loss": self.trainer.selection.best_loss, **self._stamp()}
+        stamp["temperature"] = self.trainer.temperature
         saved[0].pop("lr_scheduler", None)  # it can hold code; a resume replays it instead
         # The best goes first: a latest checkpoint must never name a best one that was not written.
         names = ["best", "current"] if update_best else ["current"]
@@ -75,6 +76,7 @@ class AtomicCheckpoint(checkpoint.Checkpoint):
             weights = {model.format_state_key(k.removeprefix("module.")): v for k, v in content["model"].items()}
             check_identity(Path(file), stamp.get("identity", {}), current["identity"])
             check_weights(Path(file), weights, model.state_dict())
+        self.trainer.temperature = stamp.get("temperature", 1.0)
         if self._restoring_best or not options.resume:
             return {"model": content["model"]}
         if stamp.get("data", current["data"]) != current["data"]:

@@ -11,7 +11,7 @@ import torch
 
 from mmf_hfn import __version__
 from mmf_hfn.reports.verdict import verdict
-from mmf_hfn.runs.folder import RESULTS
+from mmf_hfn.runs.folder import RESULTS, TO_CHECK
 from mmf_hfn.runs.run_type import splits_used, trains
 from mmf_hfn.utils.files import write_json
 from mmf_hfn.utils.progress import log
@@ -66,7 +66,9 @@ def write_results(
     log.info("Wrote %s", file)
     if confusion and training and config.datasets == "posts":
         how = "rows by cross-validation" if "votes" in last.columns else "held-out rows"
+        how += ", against the teacher's labels" * config.dataset_config.posts.model_labelled
         has_photos = config.dataset_config.posts.images is not None
         log.info("%s", verdict(scores[last.split.name], confusion, last.split.corpus.classes, how, has_photos))
+        log.info("%s lists the rows whose labels the model doubts, the most doubtful first.", file.with_name(TO_CHECK))
     if results["warning"]:
         log.info("%s", results["warning"])

@@ -17,7 +17,8 @@ from torch.utils.data import DataLoader
 
 from mmf_hfn.corpora import SPLITS
 from mmf_hfn.launch.completion import complete, count_in_updates
-from mmf_hfn.runs.folder import MODEL
+from mmf_hfn.reports.held_out import HeldOut, write_held_out, write_rows_to_check
+from mmf_hfn.runs.folder import HELD_OUT, MODEL, TO_CHECK
 from mmf_hfn.runs.processes import from_first_process, process_count, rank
 from mmf_hfn.runs.run_type import trains
 from mmf_hfn.trainer.batches import TrainingBatches
@@ -27,6 +28,7 @@ from mmf_hfn.trainer.loss_watch import LossWatch, check_finite
 from mmf_hfn.trainer.results import split_scores, write_results
 from mmf_hfn.trainer.selection import Selection
 from mmf_hfn.utils.progress import log, progress_bar
+from mmf_hfn.utils.scores import best_temperature
 
 _LOSSES_PER_READ = 25
 MmfsTrainer: Any = object
@@ -40,6 +42,8 @@ class Safeguards(MmfsTrainer):
         self.seconds_aside, self.has_trained, self.deadline = 0.0, False, None
         self.latest_scores: dict[str, dict[str, Any]] = {}
         self.bar: Any = None
+        self.temperature = 1.0
+        self.held_out: dict[str, HeldOut] = {}
         complete(self.config)
         self.config.training.seed = from_first_process(self.config.training.seed)
         _seed(self.config.training.seed)  # MMF leaves seed 0 unseeded
@@ -138,6 +142,10 @@ class Safeguards(MmfsTrainer):
                 check_finite(name, float(value.global_avg), self.num_updates)
         dataset: Any = self.loaders[report.dataset_type].dataset
         self.latest_scores[report.dataset_type] = scores = split_scores(dataset, report, meter)
+        if hasattr(dataset, "held_out"):
+            self.held_out[report.dataset_type] = held_out = dataset.held_out(report)
+            if self.config.training.calibrate and trains(self.run_type) and not self.has_trained:
+                self.temperature = best_temperature(held_out.scores, held_out.truth)
         if rank() == 0 and trains(self.run_type):
             if not self.has_trained:
                 record_validation(Path(self.config.env.save_dir), self.num_updates, scores)
@@ -150,10 +158,14 @@ class Safeguards(MmfsTrainer):
         if self.bar is not None:
             self.bar.close()
         training = self._training_summary() if trains(self.run_type) else None
+        if hasattr(self.bare_model, "calibrate"):
+            self.bare_model.calibrate(self.temperature)
         if training and rank() == 0 and hasattr(self.bare_model, "export"):
             self.bare_model.export(Path(self.config.env.save_dir, MODEL))
-        self.latest_scores, self.has_trained = {}, True
+        self.latest_scores, self.held_out, self.has_trained = {}, {}, True
         super().inference()
+        if rank() == 0 and training and self.held_out:
+            self._record_held_out()
         if rank() == 0 and (training or self.latest_scores):
             write_results(
                 self.config,
@@ -161,6 +173,16 @@ class Safeguards(MmfsTrainer):
                 self.latest_scores,
                 training,
             )
+
+    def _record_held_out(self) -> None:
+        folder = Path(self.config.env.save_dir)
+        write_held_out(self.held_out, folder / HELD_OUT)
+        if self.config.datasets == "posts":
+            write_rows_to_check(self.held_out.values(), folder / TO_CHECK)
+        if self.config.training.start_from:
+            for name, held_out in self.held_out.items():
+                earlier = self.bare_model.earlier_labels(held_out.split)
+                self.latest_scores[name]["earlier_accuracy"] = float((earlier == held_out.truth).mean())
 
     def _training_summary(self) -> dict[str, Any]:
         started, first_update = self.loaded_at

@@ -16,6 +16,17 @@ def calibration_gaps(confidence: NDArray[Any], correct: NDArray[Any]) -> NDArray
     return np.bincount(bins, confidence - correct, CALIBRATION_BINS)
 
 
+def best_temperature(scores: NDArray[Any], truth: NDArray[Any]) -> float:
+    """What to divide `scores` (N, C) by to make `truth` likeliest. A prior holds it near 1 where the rows are few."""
+    from scipy.optimize import minimize_scalar
+    from scipy.special import log_softmax
+
+    def cost(logarithm: float) -> float:
+        return logarithm**2 / 2 - log_softmax(scores / np.exp(logarithm), axis=1)[np.arange(len(truth)), truth].sum()
+
+    return float(np.exp(minimize_scalar(cost, bounds=(-4, 4)).x))
+
+
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
     """The 95% interval of a share of `count`."""
     z2 = 1.96**2 / count

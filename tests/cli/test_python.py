@@ -42,15 +42,25 @@ def test_hfns_explanation_adds_up(trained_on_table, tables):
         for name, final in post["probabilities"].items():
             mixed = sum(part["weight"] * part["probabilities"][name] for part in post["classifiers"].values())
             assert mixed == pytest.approx(final, abs=1e-5)
-        assert [image for image, _ in post["attention"]] == (list(post["images"]) or [None])
-        for _, words in post["attention"]:
-            assert "".join(word for word, _ in words) == post["text"]
-            assert 0.1 < sum(weight or 0 for _, weight in words) < 1.01
+        assert [word for word, _ in post["words"]] == post["text"].split()
 
 
-def test_cbows_explanation_gives_each_word_its_polarity(light):
-    [post] = mmf_hfn.load(light).explain("Awful, awful zzz; rotten and not perfect").posts
-    polarity = dict(post["words"])
+def test_a_photos_effect_is_what_the_label_loses_without_it(trained, tables):
+    model = mmf_hfn.load(trained.folder / "model", precision="float32")
+    post = next(post for post in model.explain(tables / "test.csv").posts if len(set(post["images"])) == 2)
+    assert [photo for photo, _ in post["photos"]] == list(post["images"])
+    for (_, effect), other in zip(post["photos"], reversed(post["images"]), strict=True):
+        without = model.predict_proba(post["text"], [other])[model.classes.index(post["label"])]
+        assert effect == pytest.approx(post["probabilities"][post["label"]] - without, abs=1e-4)
+
+
+def test_cbows_words_add_up_to_the_prediction(light):
+    model, text = mmf_hfn.load(light), "Awful, awful zzz call 0123 456 789 rotten and not perfect"
+    [post] = model.explain(text).posts
+    effects = dict(post["words"])
     assert post["label"] == "-1"
-    assert polarity["awful"] > 0 > polarity["perfect"]
-    assert polarity["zz"] is None
+    assert effects["awful"] > 0 > effects["perfect"]
+    assert effects["zzz"] is None
+    logits, of_no_word = np.log(model.predict_proba([text, "zzz"])) * model.runtime.data.temperature
+    moved = (logits - logits.mean()) - (of_no_word - of_no_word.mean())
+    assert sum(effect or 0 for _, effect in post["words"]) == pytest.approx(moved[0], abs=1e-3)

@@ -11,6 +11,7 @@ from PIL import Image
 
 import mmf_hfn
 from mmf_hfn.errors import UserError
+from mmf_hfn.fitting import plan
 from tests.support import command
 
 DISHES = ["soup", "bread", "curry", "salad", "pie", "stew", "tart", "rice"]
@@ -33,13 +34,13 @@ def results(folder="run"):
 
 def test_the_real_default_learns_from_48_rows_what_no_word_of_theirs_shows(cli):
     output = cli(*TRAIN, "--classes=poor,fair,good").succeeded().output
-    assert "voters: google/flan-t5-base, n-grams" in output
+    assert f"voters: google/flan-t5-base, {plan.MEANING}, n-grams" in output
     assert "on 48 rows by cross-validation" in output
     assert (results()["val"]["within_one_accuracy"], "test" in results()) == (1, False)
 
     model, filler = mmf_hfn.load("run/model"), "We sat by the window and read the menu. " * 40
     texts = ["Disgusting food and rude staff.", "A wonderful evening!", f"{filler}Best meal of my life, I loved it!"]
-    assert model.predict([*texts, "汤很好喝"])[:3] == ["poor", "good", "good"]
+    assert model.predict([*texts, "𓀀𓀁𓀂"])[:3] == ["poor", "good", "good"]
     assert sorted((+model.summary.counts).values()) == [1, 1]  # one is cut, and one cannot be read
     [post] = model.explain("Our table had a dreadful view").posts
     assert max(post["words"], key=lambda pair: pair[1])[0] == "dreadful"
@@ -53,19 +54,23 @@ def test_label_needs_no_training_rows_and_says_whose_labels_they_are(cli):
     cli("label", "new.csv", "--text=review").refused("labels that you corrected")
     assert mmf_hfn.label([texts[0], "Perfect in every way!"], classes=[5, 4, 3, 2, 1]) == [1, 5]
     assert mmf_hfn.label(["I am furious with them.", texts[2]], classes=["joy", "anger"]) == ["anger", None]
+    for name in ("red", "blue"):
+        Image.new("RGB", (64, 64), name).save(f"{name}.png")
+    photos = {"text": ["", ""], "photo": ["blue.png", "red.png"]}
+    assert mmf_hfn.label(photos, images="photo", classes=["red", "blue"]) == ["blue", "red"]
     with pytest.raises(UserError, match="different English words"):
         mmf_hfn.label(texts, classes=["very good", "very bad"])
 
 
 def test_the_saved_plan_repeats_the_run_and_resumes(cli, tmp_path):
     cli(*TRAIN, command.SMALL_VOTERS).succeeded()
-    plan = OmegaConf.load("run/config.yaml").model_config.frozen_hfn
-    assert (plan.encoded_rows, plan.ngram_buckets, plan.image_encoder) == (48, 2**18, None)
+    saved = OmegaConf.load("run/config.yaml").model_config.frozen_hfn
+    assert (saved.encoded_rows, saved.ngram_buckets, saved.image_encoder) == (48, 2**18, None)
     again = functools.partial(command.run, cwd=tmp_path, folder="again")
     assert again(["config=run/config.yaml"]).succeeded().results["val"] == results()["val"]
     cli(*TRAIN, command.SMALL_VOTERS, "--out=run", "checkpoint.resume=true", "training.max_updates=130").succeeded()
     assert results()["training"]["resumed_at_update"] == 120
-    assert OmegaConf.load("run/config.yaml").model_config.frozen_hfn == plan
+    assert OmegaConf.load("run/config.yaml").model_config.frozen_hfn == saved
     pd.DataFrame(ROWS[1:], columns=["text", "label"]).to_csv("t.csv", index=False)
     again(["config=run/config.yaml", "run_type=val"]).refused("fitted on other training rows")
 

@@ -63,11 +63,12 @@ def test_the_ngram_voter_is_ridge_on_tf_idf_and_never_votes_on_a_row_that_it_saw
 @pytest.mark.parametrize(
     ("text", "seconds", "encoders"),
     [
-        ("The soup was warm, and I liked it.", 600, ["answering"]),
+        ("The soup was warm, and I liked it.", 600, ["answering", plan.MEANING]),
+        ("The soup was warm, and I liked it.", 100, ["answering"]),
         ("The soup was warm, and I liked it.", 5, [plan.SMALL]),
-        ("La soupe était chaude et très bonne.", None, ["answering", plan.MULTILINGUAL, plan.SMALL]),
-        ("La soupe était chaude et très bonne.", 30, [plan.MULTILINGUAL, plan.SMALL]),
-        ("Суп был горячий и вкусный.", 600, [plan.MULTILINGUAL, plan.SMALL]),
+        ("La soupe était chaude et très bonne.", None, ["answering", plan.MULTILINGUAL, plan.MEANING, plan.PLAIN]),
+        ("La soupe était chaude et très bonne.", 60, [plan.MULTILINGUAL, plan.MEANING]),
+        ("Суп был горячий и вкусный.", 600, [plan.MULTILINGUAL, plan.MEANING]),
         ("", 600, []),
     ],
 )

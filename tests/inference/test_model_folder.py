@@ -8,6 +8,7 @@ import pytest
 
 import mmf_hfn
 from mmf_hfn.errors import UserError
+from mmf_hfn.inference.manifest import _manifest_digest
 from tests.support.corpora import write_photo
 
 
@@ -23,13 +24,14 @@ def test_a_folder_predicts_offline_without_mmf(finished, tmp_path):
     assert loaded_mmf == "False"
 
 
-def test_the_format_is_version_3(finished):
+def test_the_format_is_version_4(finished):
     assert json.loads((finished.folder / "model/model.json").read_text()) | {
         "written_by": "",
         "files": {},
         "digest": "",
     } == {
-        "format_version": 3,
+        "format_version": 4,
+        "temperature": 1.0,
         "files": {},
         "digest": "",
         "label_type": "text",
@@ -61,6 +63,9 @@ def test_the_format_is_version_3(finished):
 
 def as_version(version, folder):
     manifest = json.loads((folder / "model.json").read_text()) | {"format_version": version}
+    if version < 4:
+        del manifest["temperature"]
+        manifest["digest"] = _manifest_digest(manifest)
     for added in ("files", "digest", "label_type", "ordered", "reads_target", "table_options") if version < 3 else ():
         del manifest[added]
     for added in ("image_views", "text_summary", "image_classifier_abstains") if version < 2 else ():
@@ -69,7 +74,7 @@ def as_version(version, folder):
     return folder / "model.json"
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [2, 4])
 def test_any_part_that_is_missing_or_cut_is_named(copy_of_finished, version):
     folder = as_version(version, copy_of_finished.folder / "model").parent
     for file in [file for file in folder.rglob("*") if file.is_file()]:
@@ -91,7 +96,7 @@ def test_one_changed_bit_or_an_added_file_is_named(copy_of_finished):
         mmf_hfn.load(folder)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_an_earlier_folder_predicts_as_it_did(finished, copy_of_finished, version):
     file = as_version(version, copy_of_finished.folder / "model")
     old, new = (mmf_hfn.load(run.folder / "model") for run in (copy_of_finished, finished))

@@ -23,7 +23,10 @@ MODELS = {
         "training.group_by_length=true",
     ],
     "frozen_hfn": [*command.FROZEN, "model_config.frozen_hfn.precision=float32"],
-    "cbow_lr": [*command.CBOW, "model_config.cbow_lr={word_pairs: true, pair_buckets: 999, scoring: vote}"],
+    "cbow_lr": [
+        *command.CBOW,
+        "model_config.cbow_lr={word_pairs: true, pair_buckets: 999, character_ngrams: true, scoring: vote}",
+    ],
     "cbow_da_lr": command.CBOW_DA,
     "text_classifier": [*command.TEXT_ONLY, "model_config.text_classifier.precision=float32"],
     "hfn concat": [*command.QUICK, "model_config.hfn={fusion: concat, precision: float32}"],
@@ -93,4 +96,5 @@ def test_it_embeds_and_explains(trained, posts):
     assert len(np.unique(model.embed(posts[:6]), axis=0)) > 1
     explanation = model.explain(posts[:6])
     assert [post["label"] for post in explanation.posts] == model.predict(posts[:6])
-    assert explanation.html().count("<article>") == 6
+    assert explanation.html().count("<article>") == 6 + len(explanation.mistakes)
+    assert all(any(effect for _, effect in post["words"]) for post in explanation.posts)

@@ -16,6 +16,12 @@ dataset_config:
     hold_out: true
     # The labels from the lowest to the highest, if they are words that have an order.
     classes: null
+    # Another model's names, ordered and label_type, which the table then need not show in full.
+    known_classes: null
+    # The rows.npy of a model folder. The rows that it has learnt from are skipped.
+    learnt_rows: null
+    # true says that the labels are a model's, so that a score is agreement with it.
+    model_labelled: false
     no_header: false
     # null finds a comma, a semicolon, a tab or a bar.
     separator: null

@@ -20,6 +20,8 @@ model_config:
     # Learn a logit for each pair of adjacent words too, in a hashed table.
     word_pairs: false
     pair_buckets: 2097152
+    # And one for each run of 3 to 5 characters, which words of like spelling then share.
+    character_ngrams: false
     min_count: 2
     max_words: 250000
     # Files with one text a line, which feed only the semantic cost.

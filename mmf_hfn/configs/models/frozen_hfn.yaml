@@ -21,6 +21,7 @@ model_config:
     ngram_characters: null
     # null, balanced, softened, or a weight for each label.
     class_weights: null
+    # auto becomes int8 on a CPU where that is fast, if it keeps the table's features. Or bfloat16, or float32.
     precision: auto
     losses:
       - type: hfn_decision

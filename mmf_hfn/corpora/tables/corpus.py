@@ -1,14 +1,20 @@
 """Tables as a corpus to train on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mmf_hfn.corpora.post import Post
+from mmf_hfn.corpora.summary import Summary
 from mmf_hfn.corpora.tables.cells import as_text
 from mmf_hfn.corpora.tables.holding_out import SPLIT_VERSION, held_out
 from mmf_hfn.corpora.tables.labels import MAX_CLASSES, Classes, label_key
 from mmf_hfn.corpora.tables.layout import Layout
+from mmf_hfn.corpora.tables.learnt_rows import read_learnt_rows, row_digests
 from mmf_hfn.corpora.tables.table import FORMATS, Row, Table
 from mmf_hfn.errors import UserError
 from mmf_hfn.utils.memory import garbage_collector_paused
@@ -26,7 +32,7 @@ class TableCorpus:
     unless that is given. With a `val` table and no `test`, there is no test split. Without `hold_out`,
     the only splits are the tables that are given. `classes` are the labels, from the lowest to the highest.
 
-    `options` are those of a `Layout`.
+    The other settings are described in `configs/datasets/posts.yaml`, and `options` are those of a `Layout`.
     """
 
     @garbage_collector_paused()
@@ -41,6 +47,9 @@ class TableCorpus:
         test: str | None = None,
         target: Any = None,
         classes: Sequence[Any] | None = None,
+        known_classes: Mapping[str, Any] | None = None,
+        learnt_rows: str | None = None,
+        model_labelled: bool = False,
         hold_out: bool = True,
         split_seed: int = 0,
         split_version: int = SPLIT_VERSION,
@@ -56,10 +65,15 @@ class TableCorpus:
             raise UserError(f"The label column '{label}' is also an input, so the model would be shown its answers.")
         rows = {split: _read(source) for split, source in tables.items()}
 
-        found = _classes(training, rows["train"])
-        found = found.in_order([*map(as_text, classes)]) if classes else found
-        self.classes, self.label_type = found.names, training.label_type
-        self.ordered = len(found.names) > 2 and (bool(classes) or found.are_a_scale())
+        if known_classes:
+            found = Classes(known_classes["names"])
+            self.ordered, self.label_type = known_classes["ordered"], known_classes["label_type"]
+        else:
+            found = _classes(training, rows["train"])
+            found = found.in_order([*map(as_text, classes)]) if classes else found
+            self.ordered = len(found.names) > 2 and (bool(classes) or found.are_a_scale())
+            self.label_type = training.label_type
+        self.classes, self._earlier = found.names, read_learnt_rows(learnt_rows)
         self.layout = replace(training.layout, image_folder=layout.image_folder and str(training.image_folder))
         self.summaries = {split: source.summary() for split, source in tables.items()}
         self._posts = {split: list(tables[split].posts(found, part)) for split, part in rows.items()}
@@ -67,6 +81,13 @@ class TableCorpus:
             filled = [post for post in posts if post.text or post.images]
             self.summaries[split].counts["rows with no text and no photo, never scored"] = len(posts) - len(filled)
             self._posts[split] = filled if split != "train" and split_version > 1 else posts
+            if len(self._earlier):
+                self._posts[split] = self._not_yet_learnt(self._posts[split], self.summaries[split])
+        if known_classes and len(present := {post.label for post in self._posts["train"]} - {None}) < 2:
+            raise UserError(
+                f"The new rows of {training.name} have {len(present)} of the model's classes, which leaves nothing to "
+                "tell apart. Add rows of at least two. Rows that the model has already learnt from do not count."
+            )
         if hold_out and not val:
             splits = ["val"] if test else ["test", "val"]
             self._posts |= held_out(self._posts["train"], splits, split_seed, split_version)
@@ -74,6 +95,15 @@ class TableCorpus:
 
     def posts(self, split: str) -> Iterator[Post]:
         return iter(self._posts.get(split, ()))
+
+    def learnt_rows(self) -> NDArray[np.uint64]:
+        labelled = (post for post in self.posts("train") if post.label is not None)
+        return np.union1d(self._earlier, row_digests(labelled, self.classes))
+
+    def _not_yet_learnt(self, posts: list[Post], summary: Summary) -> list[Post]:
+        is_new = ~np.isin(row_digests(posts, self.classes), self._earlier)
+        summary.counts["rows that the model has already learnt from, skipped"] = int((~is_new).sum())
+        return list(compress(posts, is_new))
 
 
 def _read(table: Table) -> list[Row]:

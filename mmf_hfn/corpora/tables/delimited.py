@@ -22,7 +22,9 @@ class BadQuoting(UserError):
     pass
 
 
-def delimited_rows(file: Path, separator: str, encoding: str) -> Iterator[tuple[int, list[str]]]:
+def delimited_rows(
+    file: Path, separator: str, encoding: str, keep_spaces: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """Each row is numbered by the line that it starts on.
 
     Between tabs, and in a lone column, many programs quote nothing. There a quote mark that opens no cell is text.
@@ -38,7 +40,7 @@ def delimited_rows(file: Path, separator: str, encoding: str) -> Iterator[tuple[
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=separator != " ", strict=True):
-                yield number, cells
+                yield number, _with_spaces(cells, taken, separator) if keep_spaces else cells
                 number += len(taken)
                 taken.clear()
             return
@@ -50,6 +52,14 @@ def delimited_rows(file: Path, separator: str, encoding: str) -> Iterator[tuple[
         number += 1
         again.extendleft(reversed(taken[1:]))
         taken.clear()
+
+
+def _with_spaces(cells: list[str], lines: list[str], separator: str) -> list[str]:
+    """Spaces are skipped so that `a, "b"` is read as two cells. Here they come back, where they hid no quote mark."""
+    exact = next(csv.reader(lines, delimiter=separator), [])
+    if len(exact) != len(cells) or not any(cell.strip() for cell in cells):
+        return cells
+    return [spaced if spaced.lstrip(" ") == cell else cell for spaced, cell in zip(exact, cells, strict=True)]
 
 
 def _unquoted(cell: str) -> str:

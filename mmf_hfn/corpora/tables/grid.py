@@ -78,8 +78,11 @@ class Grid:
         needed = max((int(name) for name in self._wanted if name.isdecimal()), default=1)
         return first_header(readings[0] if layout.separator else reading_by_shape(self._file, readings, usual, needed))
 
-    def rows(self, places: Sequence[int]) -> Rows:
-        """Empty rows and repeated headers are skipped. In a lone column, an empty row among others is an empty post."""
+    def rows(self, places: Sequence[int], as_saved: bool = False) -> Rows:
+        """Empty rows and repeated headers are skipped. In a lone column, an empty row among others is an empty post.
+
+        `as_saved` keeps leading spaces, and gives a sheet's whole numbers as integers and its blanks as None.
+        """
         header, has_header = self._header, not self._layout.no_header
         self.counts = counts = Counter({"other sheets with these columns, not read": len(self._unread_sheets)})
         width, first, start = len(self.names), places[0], header.place if has_header else 0
@@ -89,7 +92,10 @@ class Grid:
         is_text, most = self.unit == "line", self._most_cells()
         blanks: list[int] = []
         before: tuple[int, Sequence[Any]] = (0, ())
-        for place, cells in header.reading.rows():
+        spaced = partial(
+            delimited_rows, self._file, header.reading.separator or "", self._layout.encoding, keep_spaces=True
+        )
+        for place, cells in spaced() if as_saved and is_text else header.reading.rows():
             if place <= start:
                 counts["rows above the header, skipped"] += place < start and any(map(is_filled, cells))
                 continue
@@ -106,16 +112,17 @@ class Grid:
                 counts["empty rows, skipped"] += len(blanks)
             blanks = []
             if is_text:
-                if len(cells) != width:
+                if len(cells) != width and not as_saved:
                     self._check_width(place, cells, most, first, before)
-                if "\n" in "".join(cells):
+                if "\n" in "".join(cells) and not as_saved:
                     self._check_lines(place, cells)
                 before = place, cells
             if len(cells) > end and any(map(is_filled, cells[end:])):
                 counts["rows with cells under no column's name, which are not read"] += 1
             if len(cells) < width:
                 cells = [*cells, *[""] * width]
-            yield place, [cells[column] for column in places]
+            wanted = [cells[column] for column in places]
+            yield place, [*map(_typed, wanted)] if as_saved and not is_text else wanted
         counts["empty rows, skipped"] += len(blanks)
 
     def _most_cells(self) -> int:
@@ -146,3 +153,9 @@ class Grid:
             advice = 'write a quote mark in a text as "" within quotes, or save the table as xlsx or JSON Lines'
             raise malformed(self._file, place, f"{cause}; {advice}")
         self.counts["rows of several lines"] += 1
+
+
+def _typed(cell: Any) -> Any:
+    return (
+        None if cell == "" else int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell
+    )

@@ -25,6 +25,7 @@ class Records:
     rows: Callable[[Sequence[int]], Rows]
     unit: str = "row"
     nested: bool = False
+    arrow_types: Sequence[Any] | None = None
 
 
 def of_mappings(numbered: Callable[[], Iterable[tuple[int, Mapping[Any, Any]]]], unit: str = "row") -> Records:
@@ -87,7 +88,7 @@ def of_parquet(file: Path) -> Records:
         schema = source.schema_arrow
     except (ArrowException, OSError, UnicodeError) as error:
         raise damaged(error) from None
-    return Records(schema.names, rows)
+    return Records(schema.names, rows, arrow_types=schema.types)
 
 
 def of_json(file: Path, encoding: str) -> Records:

@@ -1,21 +1,26 @@
 """A table in memory, saved as a file that a run can read and repeat."""
 
 import io
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from PIL import Image, ImageOps
 
 from mmf_hfn.corpora.post import Embedded, Link
-from mmf_hfn.corpora.tables.cells import as_text, is_filled
+from mmf_hfn.corpora.tables.cells import as_text, is_filled, name_key
 from mmf_hfn.corpora.tables.image_cells import as_images
 from mmf_hfn.corpora.tables.labels import typed_labels
 from mmf_hfn.corpora.tables.table import Table
 from mmf_hfn.utils.files import atomic, content_key
 
 
-def save_table(table: Table, folder: Path) -> Path:
-    """A Parquet file with the same columns, of which only those in use are filled."""
+def save_table(table: Table, folder: Path, more: Mapping[str, list[str | None]] = MappingProxyType({})) -> Path:
+    """A Parquet file with the same columns, of which only those in use are filled.
+
+    Any `more` columns follow, and take their names from those that had them.
+    """
     import pyarrow
     from pyarrow import parquet
 
@@ -36,7 +41,9 @@ def save_table(table: Table, folder: Path) -> Path:
             else:
                 texts = [as_text(cell).encode(errors="ignore") for cell in cells]  # drops the halves of emoji
                 columns[place] = pyarrow.array(texts, pyarrow.large_string())
-    parquet.write_table(pyarrow.Table.from_arrays(columns, table.column_names), content := io.BytesIO())
+    columns += [pyarrow.array(cells, pyarrow.string()) for cells in more.values()]
+    names = [*("" if name_key(name) in map(name_key, more) else name for name in table.column_names), *more]
+    parquet.write_table(pyarrow.Table.from_arrays(columns, names), content := io.BytesIO())
     file = folder.absolute() / f"{content_key(content.getvalue()).hex()}.parquet"
     with atomic(file) as draft:
         draft.write_bytes(content.getbuffer())

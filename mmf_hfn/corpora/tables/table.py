@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from mmf_hfn.corpora.post import Post
 from mmf_hfn.corpora.reading import malformed
 from mmf_hfn.corpora.summary import Summary
 from mmf_hfn.corpora.tables import delimited, records, workbook
-from mmf_hfn.corpora.tables.cells import SPREADSHEET_ERRORS, as_name, as_text, name_key
+from mmf_hfn.corpora.tables.cells import SPREADSHEET_ERRORS, Unreadable, as_name, as_text, name_key
 from mmf_hfn.corpora.tables.grid import Grid
 from mmf_hfn.corpora.tables.image_cells import as_images
 from mmf_hfn.corpora.tables.labels import Classes, label_type
@@ -89,6 +89,23 @@ class Table:
 
     def column(self, place: int) -> list[Any]:
         return [cell for _, (cell,) in self._source.rows([place])]
+
+    def cells(self, places: Sequence[int]) -> Iterator[list[Any]]:
+        """Each row's cells in these columns, as they were saved."""
+        wanted, source = [self.places["text"][0], *places], self._source  # the text decides which rows are skipped
+        for place, (_, *cells) in (
+            source.rows(wanted, as_saved=True) if isinstance(source, Grid) else source.rows(wanted)
+        ):
+            if unreadable := next((cell for cell in cells if isinstance(cell, Unreadable)), None):
+                raise self.malformed(place, unreadable.cause)
+            yield cells
+
+    @property
+    def arrow_types(self) -> Sequence[Any] | None:
+        return self._source.arrow_types if isinstance(self._source, Records) else None
+
+    def place_of(self, role: str, name: str) -> int:
+        return self._place(role, name, self.layout)
 
     def summary(self) -> Summary:
         """Of the latest whole pass."""

@@ -1,5 +1,6 @@
 """A post's text as word ids, tokenised once into the store."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor
 
 from mmf_hfn.corpora import Post, Split
-from mmf_hfn.features.inputs import NO_KNOWN_WORD, Batch, Column, Input, Workspace
+from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.features.ragged import Ragged
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
 from mmf_hfn.features.words.scanner import VERSION
@@ -57,6 +58,17 @@ def learnt_vocabulary(split: Split, min_count: int, max_words: int, cache: Path)
     return file
 
 
+def extended_vocabulary(earlier_file: Path, new_file: Path) -> Path:
+    """The file of a vocabulary in which the earlier words keep their ids, and the new ones follow."""
+    earlier, new = Vocabulary.load(earlier_file), Vocabulary.load(new_file)
+    counts = Counter(dict(zip(earlier.words, earlier.counts, strict=True)))
+    counts.update({} if earlier.is_hashed else dict(zip(new.words, new.counts, strict=True)))
+    file = new_file.with_name(f"{digest(earlier.digest, new.digest)}.json")
+    with locked(file):
+        Vocabulary([*counts], [*counts.values()], earlier.version, earlier.is_hashed).save(file)
+    return file
+
+
 class WordColumn(Column):
     """Each stored block is its number of posts, then their lengths, then their ids."""
 
@@ -96,9 +108,7 @@ class WordIds(Input):
         return {} if "words" in batch else super().adopt(batch)
 
     def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
-        words = batch["words"]
-        known = np.append(0, self.vocabulary.is_word[words.ids.cpu().numpy()].cumsum())[words.offsets.cpu().numpy()]
-        return {NO_KNOWN_WORD: sum(bool(posts[place].text) for place in np.flatnonzero(np.diff(known) == 0).tolist())}
+        return self.vocabulary.left_out(posts, batch["words"].ids.cpu().numpy(), batch["words"].offsets.cpu().numpy())
 
     def _stored_form(self, blocks: list[list[str]]) -> Encoded:
         for position, texts in enumerate(blocks):

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mmf_hfn.features.word_spans import word_spans
 from mmf_hfn.utils.compiling import compiled
 
 VERSION = 2
@@ -36,6 +37,7 @@ _EYES, _NOSES, _MOUTHS = map(_codes, (":;=", "-'", "()[]dpo/\\|*"))
 _EMAIL, _NUMBER, _IN_ADDRESSES, _IN_NUMBERS = map(_codes, ("<email>", "<number>", ".+-%", " -./()"))
 _AT, _APOSTROPHE, _DOT, _ZERO, _NINE = map(ord, "@'.09")
 _LONG_NUMBER, _LONGEST_MAILBOX = 7, 64
+_MOST_JOINED = 64
 _LOOK_AHEAD = len(_HTTPS)
 
 
@@ -66,6 +68,20 @@ def scan(texts: Sequence[str], version: int = VERSION) -> Scanned:
 def tokenize(text: str, version: int = VERSION) -> list[str]:
     scanned = scan([text], version)
     return [scanned.spelling(token) for token in range(len(scanned.hashes))]
+
+
+def token_spans(text: str, version: int = VERSION) -> list[tuple[int, int]]:
+    """The word of `text` that each token came from. Lower-casing moves characters, so words are scanned apart."""
+    words = word_spans(text)
+    apart = scan([text[start:end] for start, end in words], version)
+    hashes, owners = apart.hashes.tolist(), np.repeat(np.arange(len(words)), np.diff(apart.offsets)).tolist()
+    spans, place = [], 0
+    for token in scan([text], version).hashes.tolist():
+        ahead = hashes[place : place + _MOST_JOINED]  # a long number joins several
+        place += ahead.index(token) if token in ahead else 0
+        spans.append(words[owners[min(place, len(owners) - 1)]])
+        place += token in ahead
+    return spans
 
 
 def hashes_of(tokens: Sequence[str]) -> Array:

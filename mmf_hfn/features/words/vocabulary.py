@@ -9,6 +9,8 @@ from typing import Self
 
 import numpy as np
 
+from mmf_hfn.corpora import Post
+from mmf_hfn.corpora.summary import NO_KNOWN_WORD
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.words.scanner import VERSION, Array, hashes_of, scan
 from mmf_hfn.utils.compiling import compiled
@@ -64,6 +66,10 @@ class Vocabulary:
         if self.is_hashed:
             return (scanned.hashes % np.uint64(len(self))).astype(np.int32), scanned.offsets
         return _look_up(scanned.hashes, scanned.offsets, *self._table)
+
+    def left_out(self, posts: Sequence[Post], ids: Array, offsets: Array) -> dict[str, int]:
+        known = np.diff(np.append(0, self.is_word[ids].cumsum())[offsets])
+        return {NO_KNOWN_WORD: sum(bool(posts[place].text) for place in np.flatnonzero(known == 0).tolist())}
 
     @cached_property
     def ids(self) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from mmf_hfn.nn.dropout import Dropout
-from mmf_hfn.nn.masking import masked_sum
+from mmf_hfn.nn.masking import mean_or_zero
 from mmf_hfn.nn.standardize import Standardize
 
 
@@ -32,5 +32,8 @@ class DenoisingAutoencoder(nn.Module):
         clean = self.standardize(images[mask])
         codes = self.encoder(self.corrupt(clean)).sigmoid()
         cost = nn.functional.mse_loss(self.decoder(codes), clean, reduction="sum") / max(1, clean.numel())
-        slots = codes.new_zeros(*mask.shape, codes.size(1)).index_put((mask,), codes)
-        return masked_sum(slots, mask) / mask.sum(dim=1, keepdim=True).clamp(min=1), cost
+        return mean_or_zero(codes.new_zeros(*mask.shape, codes.size(1)).index_put((mask,), codes), mask), cost
+
+    def mean_codes(self, images: Tensor, mask: Tensor) -> Tensor:
+        """For prediction, which needs no cost."""
+        return mean_or_zero(self.encoder(self.standardize(images)).sigmoid(), mask)

@@ -1,4 +1,4 @@
-"""The two costs in plain PyTorch. `kernel.py` computes the same, faster, on a CPU."""
+"""The two costs in plain PyTorch. `kernels/cbow.py` computes the same, faster, on a CPU."""
 
 import math
 

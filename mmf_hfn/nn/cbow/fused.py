@@ -2,22 +2,16 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
-from mmf_hfn.nn.cbow import kernel
 from mmf_hfn.nn.cbow.windows import Words
+from mmf_hfn.nn.kernels import cbow as kernel
+from mmf_hfn.nn.kernels.compiling import use_torchs_threads
 
 # Each thread has gradients of its own to clear and merge, which must stay small beside its work.
 _WORDS_PER_THREAD = 4096
-
-
-def use_torchs_threads() -> int:
-    threads = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
-    numba.set_num_threads(threads)
-    return threads
 
 
 class FusedCosts(torch.autograd.Function):

@@ -7,10 +7,11 @@ from torch import Tensor, nn
 
 from mmf_hfn.nn.cbow import costs
 from mmf_hfn.nn.cbow.fused import FusedCosts
-from mmf_hfn.nn.cbow.windows import Words
+from mmf_hfn.nn.cbow.windows import Words, span_sums, window_shares
 
 SCORINGS = ("mean", "vote")
 SENTIMENT_WINDOWS = ("overhanging", "inside", "post")
+RUN_BUCKETS = 2**19
 _NOISE_POWER = 0.75  # word2vec's flattening of the word counts
 _NOISE_SLOTS_PER_WORD = 8
 _PAIR_PRIME = 2_654_435_761
@@ -26,10 +27,14 @@ class CbowLr(nn.Module):
         pair_buckets: if not 0, each pair of adjacent words adds a logit from a hashed table this large.
         sentiment_windows: they lie `inside` a post, are also `overhanging` its ends, or are the whole `post`.
         scoring: a post's score is its windows' `mean` log-odds, or their `vote`.
+        spellings: (V, R) if given, each word's runs of characters, as buckets from 1. Each adds a logit to the word.
         fused: train with the kernel on a CPU. Then `scores` has no gradient: only the costs do.
     """
 
     noise: Tensor
+    spellings: Tensor | None
+    word_logits: Tensor | None
+    """Set to `logits_of_vocabulary()` by a caller that will only predict."""
 
     def __init__(
         self,
@@ -42,6 +47,7 @@ class CbowLr(nn.Module):
         sentiment_windows: str = "overhanging",
         scoring: str = "mean",
         fused: bool = True,
+        spellings: Tensor | None = None,
     ) -> None:
         super().__init__()
         if window < 3 or window % 2 == 0:
@@ -57,6 +63,9 @@ class CbowLr(nn.Module):
         self.vectors = _table(torch.rand(len(counts), vector_size).sub_(0.5).div_(vector_size))
         self.centres = _table(torch.zeros(len(counts), vector_size))
         self.pairs = _table(torch.zeros(pair_buckets, outputs)) if pair_buckets else None
+        self.runs = None if spellings is None else _table(torch.zeros(RUN_BUCKETS + 1, outputs))
+        self.register_buffer("spellings", spellings, persistent=False)
+        self.register_buffer("word_logits", None, persistent=False)
         self.classifier = nn.Linear(vector_size, outputs)
         nn.init.zeros_(self.classifier.bias)
 
@@ -78,9 +87,12 @@ class CbowLr(nn.Module):
             image_logits: (B, O), which join every window of their post.
             weights: (B,) of each post's sentiment cost.
         """
-        post_logits = self.classifier.bias.expand(len(words.offsets) - 1, -1)
+        post_logits = self.classifier.bias.expand(words.offsets.size(0) - 1, -1)
         if image_logits is not None:
             post_logits = post_logits + image_logits
+        if labels is None and self.scoring == "mean":
+            logits = post_logits + span_sums(self._mean_logits(words), words.offsets[:-1], words.offsets[1:])
+            return {"scores": costs.class_logits(logits).log_softmax(dim=1)}
         if labels is None:
             return {"scores": self._scores(*self._window_logits(words, post_logits), len(post_logits))}
 
@@ -90,9 +102,17 @@ class CbowLr(nn.Module):
         return dict(zip(("sentiment_cost", "semantic_cost", "scores"), values, strict=True))
 
     def polarity(self, words: Words) -> Tensor:
-        """What each word, with the pair that it ends, adds to each class's logit (T, C), centred."""
-        logits = costs.class_logits(self._logits_with_pairs(words))
+        """What each word, with the pair that it ends, adds to its post's mean logit of each class (T, C), centred."""
+        logits = costs.class_logits(self._mean_logits(words))
         return logits - logits.mean(dim=1, keepdim=True)
+
+    @torch.no_grad()
+    def logits_of_vocabulary(self) -> Tensor:
+        """(V, O) what each word adds to a window."""
+        logits = self.vectors.weight @ self.classifier.weight.T
+        return (
+            logits if self.runs is None else logits + self._run_logits(torch.arange(len(logits), device=logits.device))
+        )
 
     def use_sparse_gradients(self, sparse: bool) -> None:
         for table in self.children():
@@ -118,7 +138,7 @@ class CbowLr(nn.Module):
             self.centres.weight,
             self.classifier.weight,
             post_logits,
-            self._pair_logits(words),
+            self._hashed_logits(words),
         )
         given = (
             words,
@@ -145,21 +165,35 @@ class CbowLr(nn.Module):
             words, self._logits_with_pairs(words), post_logits, self.sentiment_size, self.overhang
         )
 
-    def _logits_with_pairs(self, words: Words) -> Tensor:
-        logits, pair_logits = self._word_logits(words.ids), self._pair_logits(words)
-        return logits if pair_logits is None else logits + pair_logits
+    def _mean_logits(self, words: Words) -> Tensor:
+        return self._logits_with_pairs(words) * window_shares(words, self.sentiment_size, self.overhang)[:, None]
 
-    def _word_logits(self, ids: Tensor) -> Tensor:
-        if len(ids) > self.vectors.num_embeddings and not torch.is_grad_enabled():
-            return (self.vectors.weight @ self.classifier.weight.T).index_select(0, ids)
-        return _rows(self.vectors, ids) @ self.classifier.weight.T
+    def _logits_with_pairs(self, words: Words) -> Tensor:
+        if self.word_logits is not None:
+            logits, more = self.word_logits[words.ids.long()], self._pair_logits(words)
+        else:
+            logits, more = _rows(self.vectors, words.ids) @ self.classifier.weight.T, self._hashed_logits(words)
+        return logits if more is None else logits + more
+
+    def _hashed_logits(self, words: Words) -> Tensor | None:
+        """The vector of a pair or of a run would only ever meet the classifier, so its logits are learnt directly."""
+        pairs = self._pair_logits(words)
+        if self.runs is None:
+            return pairs
+        distinct, places = words.ids.unique(return_inverse=True)
+        return self._run_logits(distinct)[places] + (0 if pairs is None else pairs)
+
+    def _run_logits(self, ids: Tensor) -> Tensor:
+        assert self.runs is not None and self.spellings is not None
+        buckets = self.spellings[ids]
+        weights = (buckets > 0) / (buckets > 0).sum(dim=1, keepdim=True).clamp(min=1).sqrt()
+        return (_rows(self.runs, buckets) * weights[..., None]).sum(dim=1)
 
     def _pair_logits(self, words: Words) -> Tensor | None:
-        """A pair's vector would only ever meet the classifier, so its logits are learnt directly."""
         if self.pairs is None:
             return None
         ids = words.ids.long()
-        before = nn.functional.pad(ids + 1, (1, 0)).index_fill_(0, words.offsets, 0)[:-1]  # 0 starts a post
+        before = nn.functional.pad(ids + 1, (1, 0))[:-1] * (words.starts() == 0)  # 0 starts a post
         return _rows(self.pairs, (before * _PAIR_PRIME + ids) % self.pairs.num_embeddings)
 
     def _wrong_ids(self, words: int) -> Tensor:

@@ -19,11 +19,17 @@ class Words:
 
     @property
     def lengths(self) -> Tensor:
-        return self.offsets.diff()
+        return self.offsets[1:] - self.offsets[:-1]
 
     def posts(self) -> Tensor:
         """(T,) the post of each word."""
-        return torch.repeat_interleave(self.lengths, output_size=len(self.ids))
+        return self.starts().cumsum(dim=0) - 1
+
+    def starts(self) -> Tensor:
+        """(T,) how many posts start at each word."""
+        return self.offsets.new_zeros(self.ids.size(0) + 1).scatter_add(0, self.offsets, torch.ones_like(self.offsets))[
+            :-1
+        ]
 
 
 def span_sums(values: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
@@ -47,6 +53,17 @@ def sentiment_windows(words: Words, size: int, overhang: bool) -> tuple[Tensor, 
     firsts = words.offsets[:-1] - margins - (counts.cumsum(0) - counts)
     starts = torch.arange(len(posts), device=posts.device) + firsts[posts]
     return posts, starts.maximum(words.offsets[posts]), (starts + spans[posts]).minimum(words.offsets[posts + 1])
+
+
+def window_shares(words: Words, size: int, overhang: bool) -> Tensor:
+    """(T,) the share of its post's `sentiment_windows` that each word is in."""
+    posts = words.posts()
+    lengths = words.lengths[posts]
+    spans = lengths.clamp(max=size)
+    if overhang:
+        return spans / (lengths + spans - 1)
+    places = torch.arange(posts.size(0), device=posts.device) - words.offsets[posts]
+    return (places.minimum(lengths - spans) - (places - spans + 1).clamp(min=0) + 1) / (lengths - spans + 1)
 
 
 def context_windows(words: Words, size: int) -> tuple[Tensor, Tensor]:

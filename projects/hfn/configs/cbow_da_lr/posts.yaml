@@ -7,3 +7,6 @@ datasets: posts
 model_config:
   cbow_da_lr:
     class_weights: softened
+
+training:
+  calibrate: true

@@ -7,3 +7,6 @@ datasets: posts
 model_config:
   cbow_lr:
     class_weights: softened
+
+training:
+  calibrate: true

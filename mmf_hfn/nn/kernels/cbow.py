@@ -10,10 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 from numba import prange
 
-from mmf_hfn.nn.cbow.compiling import Array, cached
-from mmf_hfn.nn.cbow.semantic_kernel import semantics_of_posts
-from mmf_hfn.nn.cbow.sentiment_kernel import sentiment_of_posts
-from mmf_hfn.nn.cbow.simd import dot, load, store, zeros
+from mmf_hfn.nn.kernels.cbow_semantics import semantics_of_posts
+from mmf_hfn.nn.kernels.cbow_sentiment import sentiment_of_posts
+from mmf_hfn.nn.kernels.compiling import Array, cached
+from mmf_hfn.nn.kernels.simd import dot, load, store, zeros
 from mmf_hfn.utils.compiling import compiled
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from mmf_hfn.nn.cbow.compiling import ONE, ZERO, Array, inner
+from mmf_hfn.nn.kernels.compiling import ONE, ZERO, Array, inner
 
 
 @inner

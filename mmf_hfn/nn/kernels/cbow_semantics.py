@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numba import literally
 
-from mmf_hfn.nn.cbow.compiling import ONE, ZERO, Array, inner
 from mmf_hfn.nn.cbow.costs import WORDS_PER_NEGATIVE_SET as SHARED
-from mmf_hfn.nn.cbow.simd import dot, load, prefetch, store, zeros
+from mmf_hfn.nn.kernels.compiling import ONE, ZERO, Array, inner
+from mmf_hfn.nn.kernels.simd import dot, load, prefetch, store, zeros
 
 _NEVER = np.float32(-1e4)  # a margin that costs nothing
 _WORDS_AHEAD = 32

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import torch
-from torch import Tensor
-
 from mmf_hfn.corpora.tables.layout import Layout
 from mmf_hfn.utils.files import digest, locked, write_json
 
@@ -20,6 +17,7 @@ class TrainingData:
         ordered: whether the classes lie on a scale, in their order.
         layout: of the table that was trained on, if it was one.
         reads_target: whether the posts had targets. Model folders before version 3 do not say.
+        temperature: what the scores are divided by, so that the probabilities are calibrated.
         class_shares: each class's share of the training loss.
         image_moments: the mean and the deviation of each image feature.
     """
@@ -29,14 +27,14 @@ class TrainingData:
     ordered: bool = False
     layout: Layout | None = None
     reads_target: bool | None = None
+    temperature: float = 1.0
     class_shares: list[float] | None = None
     image_width: int | None = None
     image_moments: list[list[float]] | None = None
 
-    def moments(self, width: int) -> tuple[Tensor, Tensor]:
+    def moments(self, width: int) -> list[list[float]]:
         """Placeholders, if there are none: loaded weights replace them."""
-        mean, deviation = torch.tensor(self.image_moments or [[0.0] * width, [1.0] * width])
-        return mean.clone(), deviation.clone()
+        return self.image_moments or [[0.0] * width, [1.0] * width]
 
     def for_prediction(self) -> dict[str, Any]:
         """What a model folder keeps besides the weights."""
@@ -45,6 +43,7 @@ class TrainingData:
             "label_type": self.label_type,
             "ordered": self.ordered,
             "reads_target": self.reads_target,
+            "temperature": self.temperature,
             "table_columns": self.layout and self.layout.plain_columns(),
             "table_options": self.layout and self.layout.remembered_options(),
         }
@@ -60,7 +59,9 @@ class TrainingData:
     def from_json(cls, content: dict[str, Any]) -> Self:
         layout = content["table_columns"] and Layout.of(content["table_columns"], **content.get("table_options", {}))
         optional = {
-            name: content[name] for name in ("label_type", "ordered", "reads_target", *_FOR_TRAINING) if name in content
+            name: content[name]
+            for name in ("label_type", "ordered", "reads_target", "temperature", *_FOR_TRAINING)
+            if name in content
         }
         return cls(content["classes"], layout=layout, **optional)
 

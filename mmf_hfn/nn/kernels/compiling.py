@@ -5,11 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
+import torch
 from numba import njit
 from numpy.typing import NDArray
 
-from mmf_hfn.nn.cbow.simd import FAST_MATH
+from mmf_hfn.nn.kernels.simd import FAST_MATH
 from mmf_hfn.utils.compiling import compiled
 
 Array = NDArray[Any]
@@ -20,6 +22,12 @@ _SOURCES = zlib.crc32(b"".join(file.read_bytes() for file in sorted(Path(__file_
 
 inner = njit(_nrt=False, **_OPTIONS)
 """For functions that allocate nothing: they can do without reference counts, which threads contend for."""
+
+
+def use_torchs_threads() -> int:
+    threads = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
+    numba.set_num_threads(threads)
+    return threads
 
 
 def cached(parallel: bool = False) -> Callable[[Callable[..., Any]], Any]:

@@ -119,7 +119,32 @@ def dot(typing: Any, first: Row, second: Row) -> Any:
     return types.float32(first, second), generate
 
 
-def _define(symbol: Callable[..., Any], instruction: str) -> None:
+@intrinsic
+def hadamard(typing: Any, row: Row) -> Any:
+    """Each piece times Sylvester's matrix of ones and minus ones, as sums and differences of pairs of lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        results = []
+        for piece, size in zip(row.split(builder, values[0]), row.sizes, strict=True):
+            for bit in (1 << place for place in range(size.bit_length() - 1)):
+                partners = builder.shuffle_vector(
+                    piece, piece, ir.VectorType(_INDEX, size)([n ^ bit for n in range(size)])
+                )
+                signed = builder.fmul(
+                    piece, piece.type([-1.0 if n & bit else 1.0 for n in range(size)]), flags=FAST_MATH
+                )
+                piece = builder.fadd(partners, signed, flags=FAST_MATH)
+            results.append(piece)
+        return cgutils.make_anonymous_struct(builder, results)
+
+    return row(row), generate
+
+
+def larger(row: Any, other: Any) -> Any:
+    """Lane by lane. `_define` gives it its code."""
+
+
+def _define(symbol: Callable[..., Any], instruction: Callable[..., Any]) -> None:
     """`row <symbol> other`, where the other is a row or a number."""
 
     @intrinsic
@@ -131,7 +156,7 @@ def _define(symbol: Callable[..., Any], instruction: str) -> None:
                 number = builder.insert_element(ir.VectorType(_FLOAT, 1)(None), values[1], _INDEX(0))
                 rights = [builder.shuffle_vector(number, number, ir.VectorType(_INDEX, n)(None)) for n in row.sizes]
             pairs = zip(row.split(builder, values[0]), rights, strict=True)
-            results = [getattr(builder, instruction)(*pair, flags=FAST_MATH) for pair in pairs]
+            results = [instruction(builder, *pair, flags=FAST_MATH) for pair in pairs]
             return cgutils.make_anonymous_struct(builder, results)
 
         return row(row, row if other == row else types.float32), generate
@@ -139,6 +164,8 @@ def _define(symbol: Callable[..., Any], instruction: str) -> None:
     overload(symbol, inline="always")(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, Row) else None)
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+_define(larger, lambda builder, a, b, flags: builder.select(builder.fcmp_ordered(">", a, b), a, b))

@@ -1,0 +1,1 @@
+"""The default for tables, on twelve real ones."""

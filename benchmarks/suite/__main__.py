@@ -1,0 +1,23 @@
+"""python -m benchmarks.suite DATA_FOLDER [PART ...]
+
+DATA_FOLDER holds `suite/<table>/{train,test}.csv`, `MVSA_Single` and `yelp`.
+"""
+
+import sys
+from pathlib import Path
+
+from benchmarks.suite import few_labels
+from benchmarks.suite.tables import read_tables
+
+PARTS = {
+    "accuracy": few_labels.accuracy,
+    "time": few_labels.timing,
+    "zero_shot": few_labels.zero_shot,
+    "setfit": few_labels.setfit,
+    "best": few_labels.best,
+    "precision": few_labels.precision,
+}
+
+tables = read_tables(Path(sys.argv[1]).absolute())
+for part in sys.argv[2:] or PARTS:
+    print(PARTS[part](tables).round(2).to_string(), end="\n\n", flush=True)

@@ -1,0 +1,1 @@
+"""Writing a model as ONNX, for `inference.onnx_runtime` or any other runtime."""
