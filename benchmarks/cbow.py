@@ -25,7 +25,7 @@ from benchmarks.fasttext_supervised import trained_fasttext
 from benchmarks.measure import machine, measure, mmf_run
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.sentiment140 import Sentiment140
-from mmf_hfn.features.words.scanner import tokenize
+from mmf_hfn.features.words.scanner import scan, tokenize
 from mmf_hfn.utils.text_table import text_table
 
 THREADS = torch.get_num_threads()
@@ -93,15 +93,26 @@ def accuracy_and_prediction(data: Path, work: Path) -> None:
         rows.append(
             [f"cbow_lr{suffix}", over_seeds([*options(data), f"model_config.cbow_lr.word_pairs={pairs}"], work)[0]]
         )
+    spelt = "model_config.cbow_lr={word_pairs: true, character_ngrams: true}"
+    rows.append(["cbow_lr, word pairs and runs of characters", over_seeds([*options(data), spelt], work)[0]])
     for windows in ("overhanging", "inside"):
         setting = f"model_config.cbow_lr.sentiment_windows={windows}"
         rows.append([f"cbow_lr, {windows} windows", over_seeds([*options(data), setting], work)[0]])
     print(text_table([["Sentiment140, held-out tenth", "accuracy"], *rows]), end="\n\n", flush=True)
 
     texts, every_line = [post.text for post in known + test], lines + test_lines
+
+    def in_bulk() -> list[str]:
+        """The quickest way to hand it our tokens: one call of the scanner, and spaces put in by NumPy."""
+        found = scan(texts)
+        places = np.concatenate([found.bounds[1:], found.bounds[found.offsets[1:]]])
+        marks = np.repeat(np.array([32, 10], np.uint32), [len(found.hashes), len(texts)])
+        return np.insert(found.letters, places, marks).tobytes().decode("utf-32-le").split("\n")[:-1]
+
     ours, theirs = mmf_hfn.load(work / "usual/model"), train_fasttext(0, pairs=False)
     rates = {
-        "fastText, given our tokens": len(texts) / _best_time(lambda: theirs.predict(every_line)),
+        "fastText, with our tokenizer": len(texts) / _best_time(lambda: theirs.predict(in_bulk())),
+        "fastText, given the tokens": len(texts) / _best_time(lambda: theirs.predict(every_line)),
         "cbow_lr, from raw text": len(texts) / _best_time(lambda: ours.predict(texts)),
     }
     rows = [[who, f"{rate:,.0f}", f"{rate / next(iter(rates.values())):.1f}x"] for who, rate in rates.items()]

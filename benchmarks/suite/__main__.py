@@ -6,7 +6,7 @@ DATA_FOLDER holds `suite/<table>/{train,test}.csv`, `MVSA_Single` and `yelp`.
 import sys
 from pathlib import Path
 
-from benchmarks.suite import few_labels
+from benchmarks.suite import checking, few_labels
 from benchmarks.suite.tables import read_tables
 
 PARTS = {
@@ -16,6 +16,9 @@ PARTS = {
     "setfit": few_labels.setfit,
     "best": few_labels.best,
     "precision": few_labels.precision,
+    "explanations": checking.explanations,
+    "to_check": checking.to_check,
+    "students": checking.students,
 }
 
 tables = read_tables(Path(sys.argv[1]).absolute())

@@ -14,7 +14,7 @@ import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 import mmf_hfn
 from benchmarks.suite.tables import FOUR, TEST_ROWS, Run, Tables, drawn, reported, trained
@@ -26,10 +26,13 @@ PUBLISHED = {"emotion_tweets": 1, "french_tweets": 1, "arabic_tweets": 1, "clima
 """The tables that have a published score, each with its number of seeds."""
 
 
-def tf_idf(train: pd.DataFrame, test: pd.DataFrame) -> tuple[float, float]:
+def tf_idf_model() -> Pipeline:
     characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), sublinear_tf=True)
-    model = make_pipeline(characters, LogisticRegression(C=30, max_iter=300)).fit(train.text, train.label)
-    predicted = model.predict(test.text)
+    return make_pipeline(characters, LogisticRegression(C=30, max_iter=300))
+
+
+def tf_idf(train: pd.DataFrame, test: pd.DataFrame) -> tuple[float, float]:
+    predicted = tf_idf_model().fit(train.text, train.label).predict(test.text)
     return (predicted == test.label).mean(), f1_score(test.label, predicted, average="macro")
 
 
