@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings
 from mmf_hfn.blueprints.hfn import classifier_evidence
+from mmf_hfn.blueprints.word_evidence import checked_words
 from mmf_hfn.corpora import Corpus, Post
 from mmf_hfn.features.fitted_votes import FittedVotes
 from mmf_hfn.features.frozen_encoder import FrozenEncoder, class_words, question_about
@@ -19,11 +20,10 @@ from mmf_hfn.features.inputs import Batch, Input, Workspace
 from mmf_hfn.features.text_vectors import TextVectors
 from mmf_hfn.features.tokens import texts_left_out
 from mmf_hfn.features.training_data import TrainingData
-from mmf_hfn.features.word_spans import by_word
 from mmf_hfn.features.words.ngrams import NGrams
+from mmf_hfn.nn.attribution import log_odds
 from mmf_hfn.nn.cbow.windows import span_sums
 from mmf_hfn.nn.masking import mean_or_zero
-from mmf_hfn.nn.relevance import log_odds
 from mmf_hfn.nn.voting import WeightedVote
 
 _SAVED = ("max_length", "ngram_buckets", "ngram_characters", "precision")
@@ -160,7 +160,7 @@ class FrozenHfnBlueprint(Blueprint):
         return super().left_out(posts, batch) | texts_left_out([text.framing for text in self.texts], posts)
 
     def evidence(self, network: Any, posts: Sequence[Post], batch: Batch, output: Batch) -> list[dict[str, Any]]:
-        """A word's effect is its relevance to the label's log-odds, through every encoder and the n-grams."""
+        """A word's effect is its part in the label's log-odds, through every encoder and the n-grams."""
         with torch.enable_grad():
             votes = output["votes"].detach().requires_grad_()
             odds = log_odds(network.decide(votes, output["has_images"])["scores"], output["scores"].argmax(dim=1))
@@ -177,5 +177,5 @@ class FrozenHfnBlueprint(Blueprint):
             ]
             by_vector = torch.stack([by_vote[:, place] @ voter.weight for place, voter in voters]).sum(dim=0)
             effects = [earlier + own for earlier, own in zip(effects, text.effects(posts, by_vector), strict=True)]
-        found = zip(posts, effects, classifier_evidence(self.classes, output), strict=True)
-        return [entry | {"words": by_word(post.text, own)} for post, own, entry in found]
+        words = checked_words(self, network, posts, batch, output, effects)
+        return [own | entry for own, entry in zip(words, classifier_evidence(self.classes, output), strict=True)]

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings, settings_checked
-from mmf_hfn.blueprints.token_effects import word_evidence
+from mmf_hfn.blueprints.word_evidence import checked_words, token_gradients
 from mmf_hfn.corpora import Post
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.image_inputs import ImageFeatures
@@ -93,9 +93,11 @@ class MultimodalBlueprint(Blueprint):
             states = self._traced_encoder(part["input_ids"], part["input_mask"], part["segment_ids"])
             return network(part | {"text_states": states})
 
-        if network.text_encoder:
-            return word_evidence(self.tokens, network.text_encoder, network, posts, batch, output)
-        return word_evidence(self.tokens, self._traced_encoder, from_tokens, posts, batch, output)
+        encoder, traced = (
+            (network.text_encoder, network) if network.text_encoder else (self._traced_encoder, from_tokens)
+        )
+        estimates = token_gradients(self.tokens, encoder, traced, posts, batch, output)
+        return checked_words(self, network, posts, batch, output, estimates)
 
     @cached_property
     def _traced_encoder(self) -> TokenEncoder:

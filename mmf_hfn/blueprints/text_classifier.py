@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from mmf_hfn.blueprints.base import Blueprint, Settings
-from mmf_hfn.blueprints.token_effects import word_evidence
+from mmf_hfn.blueprints.word_evidence import checked_words, token_gradients
 from mmf_hfn.corpora import Post
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.inputs import Batch, Workspace
@@ -49,7 +49,8 @@ class TextClassifierBlueprint(Blueprint):
         return TextClassifierNetwork(self.encoder, len(self.classes), self.settings, self.dtype)
 
     def evidence(self, network: Any, posts: Sequence[Post], batch: Batch, output: Batch) -> list[dict[str, Any]]:
-        return word_evidence(self.tokens, network.text_encoder, network, posts, batch, output)
+        estimates = token_gradients(self.tokens, network.text_encoder, network, posts, batch, output)
+        return checked_words(self, network, posts, batch, output, estimates)
 
     def identity(self) -> dict[str, Any]:
         return self.values_of("max_length", "text_summary") | {"text_encoder": self.encoder.digest}

@@ -134,6 +134,14 @@ class TextEncoder(EncoderFolder):
             module.transformer.save_pretrained(folder)
 
 
+def of_the_text(posts: Sequence[Post], spans: Sequence[Sequence[Span]], mask: Tensor) -> Tensor:
+    """True, in the shape of `mask`, for the tokens that spell each post's own text."""
+    found = torch.zeros_like(mask)
+    for row, post, own in zip(found, posts, spans, strict=True):
+        row[: len(own)] = torch.tensor([start < min(end, len(post.text)) for start, end in own], dtype=torch.bool)
+    return found
+
+
 def _positions(transformer: Any) -> int:
     """RoBERTa counts positions from past its padding id. XLNet has no limit, and gives that as -1."""
     positions = getattr(transformer.config, "max_position_embeddings", None) or -1

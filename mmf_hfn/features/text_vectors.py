@@ -14,11 +14,12 @@ from mmf_hfn.features.frozen_encoder import FrozenEncoder
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
 from mmf_hfn.features.ragged import Ragged, batches_by_length, batches_of_tokens
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore
+from mmf_hfn.features.text_encoder import of_the_text
 from mmf_hfn.features.tokens import Framing
 from mmf_hfn.features.word_spans import Effects
+from mmf_hfn.nn.attribution import token_effects
 from mmf_hfn.nn.packing import ARITHMETIC_VERSION
 from mmf_hfn.nn.precision import compute_dtype, output_dtype
-from mmf_hfn.nn.relevance import token_relevance
 from mmf_hfn.utils.files import content_key
 
 
@@ -79,7 +80,8 @@ class TextVectors(Input):
         network, spans = self._network(traced=True), self.framing.spans(posts)
         effects: list[Effects] = [[] for _ in posts]
         for places, ids, mask in self._batches(posts, share=0.5):  # its activations are kept
-            values = token_relevance(network.words, network, (ids, mask), gradients[places])
+            movable = of_the_text([posts[p] for p in places], [spans[p] for p in places], mask)
+            values = token_effects(network.words, network, (ids, mask), gradients[places], movable)
             for place, row in zip(places, values.tolist(), strict=True):
                 effects[place] = [*zip(spans[place], row, strict=False)]
         return effects

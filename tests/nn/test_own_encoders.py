@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from mmf_hfn.features.frozen_encoder import _Summarizer
+from mmf_hfn.nn import attribution
 from mmf_hfn.nn.encoders.bert import Bert
 from mmf_hfn.nn.encoders.clip import Clip
 from mmf_hfn.nn.encoders.layers import Runs, Weights
 from mmf_hfn.nn.encoders.projection import ACTIVATIONS, Projection, in_int8
 from mmf_hfn.nn.encoders.t5 import T5
 from mmf_hfn.nn.precision import encoder_dtype
-from mmf_hfn.nn.relevance import token_relevance
 
 needs_int8 = pytest.mark.skipif(encoder_dtype("int8", torch.device("cpu")) != torch.int8, reason="needs AVX2")
 BERT = {"vocab_size": 50, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 48}
@@ -87,13 +87,13 @@ def test_the_attention_kernel_is_torchs_attention(shapes, biased):
     assert_close(Runs(shapes).attend(qkv, 2, bias), plain, atol=1e-3, rtol=0)
 
 
-def test_relevance_goes_to_real_tokens_alone_and_changes_no_value(pair):
-    (ids, mask), ours, outputs = tokens(), pair[0], []
-
-    def network(*inputs):
-        outputs.append(ours(*inputs))
-        return outputs[0][:, 0]
-
-    relevance = token_relevance(ours.words, network, (ids, mask), torch.ones(len(ids)))
-    assert torch.equal(relevance != 0, mask)
-    assert_close(outputs[0], ours(ids, mask), atol=2e-4, rtol=0)
+def test_the_tokens_effects_add_up_to_the_change_from_blank_tokens(pair, monkeypatch):
+    (ids, mask), ours = tokens(), pair[0]
+    ids, movable = ids[1:4, :17], mask[1:4, :17] & (torch.arange(17) % 4 == 1)
+    inputs = ids, mask[1:4, :17]
+    monkeypatch.setattr(attribution, "_STEPS", (torch.arange(200) + 0.5).div(200).tolist())
+    effects = attribution.token_effects(ours.words, lambda *x: ours(*x)[:, 0], inputs, torch.ones(3), movable)
+    with ours.words.register_forward_hook(lambda _, given, vectors: vectors * ~movable[..., None]):
+        blank = ours(*inputs)[:, 0]
+    assert torch.equal(effects != 0, movable)
+    assert_close(effects.sum(dim=1), ours(*inputs)[:, 0] - blank, atol=0.02, rtol=0.05)

@@ -13,18 +13,22 @@ from torch.nn import functional
 
 from mmf_hfn.nn.kernels import int8 as kernels
 from mmf_hfn.nn.kernels.compiling import use_torchs_threads
-from mmf_hfn.nn.relevance import gated
 
 INPUT_TOP, INPUT_ZERO = 127, 128
 WEIGHT_TOP = 63
 """Without VNNI, a CPU adds pairs of products in 16 bits, which 7-bit weights cannot overflow."""
+
+
+def _gated(gate: Tensor, value: Tensor) -> Tensor:
+    return functional.gelu(gate, approximate="tanh") * value
+
 
 _GELU, _QUICK_GELU = (1.5957691, 0.07135482), (1.702, 0.0)
 ACTIVATIONS: dict[str, tuple[Callable[[Tensor], Tensor], tuple[float, float]]] = {
     "none": (lambda x: x, (0.0, 0.0)),
     "gelu": (functional.gelu, _GELU),
     "quick_gelu": (lambda x: functional.silu(x * _QUICK_GELU[0]) / _QUICK_GELU[0], _QUICK_GELU),
-    "gated_gelu": (lambda x: gated(*x.chunk(2, dim=-1)), _GELU),
+    "gated_gelu": (lambda x: _gated(*x.chunk(2, dim=-1)), _GELU),
 }
 """Each one exactly, and as the `gate` that the int8 kernel takes."""
 
