@@ -53,7 +53,7 @@ def label(table: str, out: str, classes: list[str], with_input: bool, **options:
             f"--out is {file}, which may hold labels that you corrected. Choose another file, or remove it."
         )
     reuse_freed_memory()
-    model = labeller(classes, "images" in options)
+    model = labeller(classes, bool(options.get("images")))
     request = model.read(Path(table), **_reading(options))
     if _write(model, request, Team(), file, None if with_input else ["id", "text"]):
         advice = "Its labels are a model's, with no training: check some before you rely on them."

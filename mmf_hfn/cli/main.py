@@ -179,8 +179,8 @@ def _add_table(command: argparse.ArgumentParser, training: bool) -> Any:
     group.add_argument("--separator", metavar="CHARACTER", help="if it is not a comma, a semicolon, a tab or a bar")
     group.add_argument("--sheet", metavar="NAME", help="of a workbook; else the first with the columns")
     group.add_argument("--encoding", help="of a text file; always utf-8 unless given")
+    images.add_argument("--no-images", action="store_const", const=(), dest="images", help="the table has none")
     if not training:
-        images.add_argument("--no-images", action="store_const", const=None, dest="images", help="the table has none")
         group.add_argument("--header", action="store_false", dest="no_header", help="undoes the model's --no-header")
     return group
 

@@ -49,7 +49,7 @@ class PlainTokenizer:
     ) -> dict[str, Any]:
         if max_length:
             self._tokenizer.enable_truncation(max_length, direction=self.truncation_side)
-        else:
+        elif self._tokenizer.truncation:  # another thread may be using it, and then it cannot be changed
             self._tokenizer.no_truncation()
         fields = {"input_ids": "ids"}
         fields |= {"token_type_ids": "type_ids"} if wanted.get("return_token_type_ids") else {}

@@ -135,7 +135,7 @@ def _make_plan(config: DictConfig, posts: list[Post], rows: int, scored_rows: in
     """Fill in the settings that are null, and say what will happen."""
     settings, device, sample = config.model_config[config.model], run_workspace(config).device, posts[:_SAMPLED]
     photos = sum(len(post.images[: settings.max_images]) for post in sample) / len(sample) * len(settings.image_views)
-    if not any(post.images for post in posts):
+    if not any(post.images for post in posts) and not config.training.start_from:
         settings.image_encoder = None
     gflops = plan.measured_gflops(encoder_dtype("int8" if _tries_int8(config) else settings.precision, device), device)
     photos *= bool(settings.image_encoder)

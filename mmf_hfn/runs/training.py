@@ -205,9 +205,15 @@ def _taught(
     earlier = teacher.data.layout.columns if teacher.data.layout else {}
     name = (table.layout.columns if "label" in layout.columns else earlier).get("label", ("label",))[0]
     name = "label" if name.isdecimal() else name
+    photos = layout.image_folder and str(table.image_folder)
     file = teacher.label_rows(table, name, seconds, seed, folder / "tables")
     return file, replace(
-        table.layout, columns={**table.layout.columns, "label": (name,)}, no_header=False, sheet=None, trained_on=None
+        table.layout,
+        columns={**table.layout.columns, "label": (name,)},
+        no_header=False,
+        image_folder=photos,
+        sheet=None,
+        trained_on=None,
     )
 
 

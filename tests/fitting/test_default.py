@@ -106,6 +106,9 @@ def test_photos_alone_are_enough(cli, tmp_path):
     )
     cli(*TRAIN, "--images=photo", "--image-encoder", command.RESNET).succeeded()
     assert mmf_hfn.load("run/model").predict("t.csv") == ["0", "1"] * 10
+    pd.DataFrame({"text": [f"visit {n}" for n in range(20)], "label": [0, 1] * 10, "photo": ""}).to_csv("more.csv")
+    cli("train", "more.csv", "--from=run/model").succeeded()
+    assert mmf_hfn.load("run-2/model").predict("t.csv") == ["0", "1"] * 10
 
 
 def test_stars_get_an_expected_value_and_a_mean_error(cli):
