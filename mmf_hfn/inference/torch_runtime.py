@@ -14,11 +14,13 @@ from mmf_hfn.errors import UserError
 from mmf_hfn.features.inputs import Batch
 from mmf_hfn.inference.runtime import Runtime, Scored
 from mmf_hfn.inference.word_space import WordSpace
+from mmf_hfn.utils.memory import bound_compiled_kernels
 
 
 class TorchRuntime(Runtime):
     def __init__(self, blueprint: Blueprint, network: Any, source: str) -> None:
         """`source` identifies the weights."""
+        bound_compiled_kernels()
         self.blueprint, self.network = blueprint, network
         self.name, self.data, self.posts_per_batch = blueprint.name, blueprint.data, blueprint.posts_per_prediction
         self.has_image_input = "images" in blueprint.inputs

@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from mmf_hfn.errors import UserError
+from mmf_hfn.utils.memory import KERNEL_LIMITS
 
 # With these, MMF would join the distributed run that started it, or write into that run's folders.
 _NOT_INHERITED = (
@@ -23,6 +24,7 @@ _NOT_INHERITED = (
     "TORCHELASTIC_USE_AGENT_STORE",
     "MMF_LOG_DIR",
     "MMF_TENSORBOARD_LOGDIR",
+    *KERNEL_LIMITS,  # a prediction sets them, and training needs more
 )
 
 

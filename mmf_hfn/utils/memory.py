@@ -2,11 +2,13 @@
 
 import ctypes
 import gc
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+KERNEL_LIMITS = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 
 
 def reuse_freed_memory() -> None:
@@ -19,6 +21,16 @@ def reuse_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def bound_compiled_kernels() -> None:
+    """oneDNN, and torch's layer over it, each keep a kernel for the last 1,024 shapes that they met.
+
+    Batches come in many shapes, so those would go on filling for some 20,000 posts, to half a gigabyte.
+    Each reads its limit when it is first used.
+    """
+    for name in KERNEL_LIMITS:
+        os.environ.setdefault(name, "64")
 
 
 @contextmanager
