@@ -83,6 +83,20 @@ def test_an_override_reaches_only_the_runs_that_use_it_and_renames_them(tmp_path
         plan.runs(["model_config.hnf.heads=2"])
 
 
+def test_rows_that_differ_in_a_setting_never_become_one_run(tmp_path):
+    (tmp_path / "own.yaml").write_text("model: my_own\ndatasets: hfn_demo\n")
+
+    def runs(config):
+        rows = {f"{n}": {"config": config, "overrides": {"post_inputs.max_length": n}} for n in (8, 64)}
+        return [cell[0] for cell in Sweep.read(write(tmp_path, rows=rows)).runs().values()]
+
+    assert [run.options[1] for run in runs(str(tmp_path / "own.yaml"))] == [
+        f"post_inputs.max_length={n}" for n in (8, 64)
+    ]
+    with pytest.raises(UserError, match="applies to no run of this sweep. It is set by the row 64"):
+        runs(DEMO)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -16,6 +16,8 @@ from mmf_hfn.runs.shipped import config_files, find_config
 from mmf_hfn.utils.files import digest
 
 MAX_RUNS = 10_000
+_OWN_MODELS = ("hfn", "frozen_hfn", "text_classifier", "cbow_lr", "cbow_da_lr", "tfn", "bigru", "han", "vistanet")
+"""These take their inputs' settings from their `model_config`, and every other from `post_inputs`."""
 _SECTIONS = {"model_config": "model", "dataset_config": "datasets"}
 
 
@@ -90,20 +92,27 @@ class Sweep:
     def runs(self, options: Sequence[str] = ()) -> dict[tuple[str, str], list[Run]]:
         """A run for each seed, by row and column. `options` come last, and so outrank the file."""
         given, cells = split_options(options), {}
-        unused = {key for key, _ in given}
+        unused = {("the command line", key) for key, _ in given}
+        reached: set[tuple[str, str]] = set()
         for (row_name, row), (column_name, column) in product(self.rows.items(), self.columns.items()):
             config = row.config.replace("{dataset}", column.dataset)
             written = _with_includes(config)
-            layers = (self.overrides, column.overrides, row.overrides, row.point)
-            pairs = [(key, json.dumps(value, ensure_ascii=False)) for layer in layers for key, value in layer.items()]
-            unused -= {key for key, _ in given if _aimed(key, written)}
+            layers = {"the file": self.overrides, f"the column {column_name}": column.overrides}
+            layers |= {f"the row {row_name}": row.overrides, "the grid": row.point}
+            pairs = [(key, json.dumps(v, ensure_ascii=False)) for layer in layers.values() for key, v in layer.items()]
+            unused |= (named := {(place, key) for place, layer in layers.items() for key in layer})
+            reached |= {
+                (place, key)
+                for place, key in named | {("the command line", k) for k, _ in given}
+                if _aimed(key, written)
+            }
             chosen = [f"{aimed}={text}" for key, text in [*pairs, *given] if (aimed := _aimed(key, written))]
             name = f"{written.get('model')}-{written.get('datasets')}-{digest(written, chosen)[:10]}"
             cells[row_name, column_name] = [
                 Run((f"config={config}", *chosen, f"training.seed={seed}"), f"{name}-seed{seed}") for seed in self.seeds
             ]
-        if unused:
-            raise UserError(f"{min(unused)} applies to no run of this sweep.")
+        for place, key in sorted(unused - reached):
+            raise UserError(f"{key} applies to no run of this sweep. It is set by {place}.")
         return cells
 
 
@@ -122,7 +131,7 @@ def _aimed(key: str, config: Mapping[str, Any]) -> str | None:
     if key in ("env.save_dir", "training.seed", "config", "model", "datasets"):
         raise UserError(f"A sweep sets {key} itself: use --out, --seeds, or a row's config.")
     if section == "post_inputs":
-        return key if "post_inputs" in config else None
+        return None if config.get("model") in _OWN_MODELS else key
     if section not in _SECTIONS or not name:
         return key
     used = config.get(_SECTIONS[section])
