@@ -8,7 +8,7 @@ import torch
 from numba import prange
 from torch import Tensor
 
-from mmf_hfn.nn.kernels.compiling import Array, cached
+from mmf_hfn.nn.kernels.compiling import Array, cached, use_torchs_threads
 
 
 class RowAdagrad(torch.optim.Optimizer):
@@ -41,6 +41,7 @@ def _update(weight: Tensor, gradient: Tensor, squares: Tensor, lr: float, eps: f
         if not (rows[1:] > rows[:-1]).all():
             rows, values = _coalesced(rows, values, len(weight))
         norms = torch.from_numpy(values).norm(dim=1).numpy()
+        use_torchs_threads()
         _update_rows(weight.detach().numpy(), rows, values, norms, squares.numpy(), np.float32(lr), np.float32(eps))
     else:
         matrix, change = weight.view(len(weight), -1), gradient.to_dense().reshape(len(weight), -1)

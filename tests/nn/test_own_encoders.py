@@ -1,5 +1,9 @@
 """`nn.encoders` against transformers and timm, on small networks with random weights."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import timm
@@ -97,3 +101,9 @@ def test_the_tokens_effects_add_up_to_the_change_from_blank_tokens(pair, monkeyp
         blank = ours(*inputs)[:, 0]
     assert torch.equal(effects != 0, movable)
     assert_close(effects.sum(dim=1), ours(*inputs)[:, 0] - blank, atol=0.02, rtol=0.05)
+
+
+def test_a_kernel_keeps_to_the_threads_that_torch_was_given():
+    program = "import torch; from mmf_hfn.nn.kernels.compiling import use_torchs_threads as use; print(use(), use())"
+    found = subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"OMP_NUM_THREADS": "1"})
+    assert found.split() == [b"1", b"1"]

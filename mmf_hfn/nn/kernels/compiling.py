@@ -25,8 +25,11 @@ inner = njit(_nrt=False, **_OPTIONS)
 
 
 def use_torchs_threads() -> int:
-    threads = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
-    numba.set_num_threads(threads)
+    """Call it before a parallel kernel. As Numba starts, it sets OpenMP, and so torch, to use every core."""
+    wanted = torch.get_num_threads()
+    numba.set_num_threads(threads := min(wanted, numba.config.NUMBA_NUM_THREADS))
+    if torch.get_num_threads() != wanted:
+        torch.set_num_threads(wanted)
     return threads
 
 
