@@ -38,7 +38,7 @@ def export_onnx(source: Path, target: Path, precision: str | None = None) -> Non
             remove(draft)
             draft.mkdir()
             posts = _write(source, draft, kind)
-            exact = load(source, "cpu", "float32").predict_proba(posts)
+            exact = load(source, "cpu", kind if kind == "float32" else None).predict_proba(posts)
             gap = float(np.abs(load(draft).predict_proba(posts) - exact).max(axis=1).mean())
             log.info(
                 "On %d synthetic posts, a probability differs from the original's by %.4f on average.", len(posts), gap

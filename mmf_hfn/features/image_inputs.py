@@ -23,6 +23,7 @@ from mmf_hfn.features.photos import CENTRE, VIEWS, UnusableImage, photos_left_ou
 from mmf_hfn.features.pixels import Pixels
 from mmf_hfn.features.ragged import Ragged
 from mmf_hfn.features.store import KEY, Encoded, FeatureStore, Keys
+from mmf_hfn.nn.packing import ARITHMETIC_VERSION
 from mmf_hfn.nn.precision import compute_dtype, output_dtype
 from mmf_hfn.utils.files import content_key
 from mmf_hfn.utils.progress import log, progress_bar
@@ -96,7 +97,9 @@ class ImageFeatures(Input):
             keys = np.fromiter(map(_file_key, files), KEY)
         self.width = self.width or self.ready_made_width(split)
         recipe = (
-            (self.encoder.digest, self.views, *["int8"] * (self.dtype == torch.int8)) if self.encoder else "ready-made"
+            (self.encoder.digest, self.views, *["int8", ARITHMETIC_VERSION] * (self.dtype == torch.int8))
+            if self.encoder
+            else "ready-made"
         )
         store = FeatureStore(self.workspace, "images", recipe, self.width, self._no_rows().dtype)
         task = "" if quiet else f"Encoding {split.name} images"

@@ -13,6 +13,7 @@ _EPS, _HEAD_WIDTH = 1e-5, 64
 class Clip(nn.Module):
     """Gives the class token's last state."""
 
+    filters: Tensor
     positions: Tensor
     first: Tensor
 
@@ -22,7 +23,9 @@ class Clip(nn.Module):
 
     def __init__(self, architecture: str, weights: Weights) -> None:
         super().__init__()
-        self.patch, self.embed = weights["patch_embed.proj.weight"].size(-1), weights.projection("patch_embed.proj")
+        self.patch = weights["patch_embed.proj.weight"].size(-1)
+        # Never in int8: a patch's fine detail is lost beside its brightness.
+        self.register_buffer("filters", weights["patch_embed.proj.weight"].flatten(1).T)
         self.register_buffer("positions", weights["pos_embed"][0, 1:])
         self.register_buffer("first", weights["cls_token"][0] + weights["pos_embed"][0, :1])
         self.first_norm, self.last_norm = weights.norm("norm_pre", _EPS), weights.norm("norm", _EPS)
@@ -33,7 +36,7 @@ class Clip(nn.Module):
     def forward(self, photos: Tensor) -> Tensor:
         """(P, 3, side, side) -> (P, G)."""
         squares = photos.unflatten(3, (-1, self.patch)).unflatten(2, (-1, self.patch)).permute(0, 2, 4, 1, 3, 5)
-        patches = self.embed(squares.flatten(3).flatten(0, 2)).unflatten(0, (-1, len(self.positions))) + self.positions
+        patches = squares.flatten(3).flatten(1, 2) @ self.filters + self.positions
         x = self.first_norm(torch.cat([self.first.expand(photos.size(0), 1, -1), patches], dim=1))
         for layer in list(self.layers)[:-1]:
             x = layer(x, x.size(1))
