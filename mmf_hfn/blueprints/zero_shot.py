@@ -116,7 +116,9 @@ class ZeroShotBlueprint(Blueprint):
         return fields | {name: values for part in others for name, values in part.items()}
 
     def left_out(self, posts: Sequence[Post], batch: Batch) -> dict[str, int]:
-        return super().left_out(posts, batch) | texts_left_out([text.framing for text in self._texts], posts)
+        return super().left_out(posts, batch) | texts_left_out(
+            [text.framing for text in self._texts], posts, any_will_do=True
+        )
 
     def identity(self) -> dict[str, Any]:
         return {"text_encoders": [text.encoder.digest for text in self._texts]}

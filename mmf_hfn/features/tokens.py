@@ -156,11 +156,17 @@ class Framing:
         return frame[:before] + kept + frame[before:]
 
 
-def texts_left_out(framings: Sequence[Framing], posts: Sequence[Post]) -> dict[str, int]:
-    """The texts that every encoder cuts, and those that none can read."""
+def texts_left_out(framings: Sequence[Framing], posts: Sequence[Post], any_will_do: bool = False) -> dict[str, int]:
+    """The texts that every encoder cuts, and those that cannot be read.
+
+    An encoder with a question has the most say in a trained model, so unless `any_will_do`, it must read the text.
+    """
     if not framings:
         return {}
-    (lengths, unknown), most = np.min([framing.measure(posts) for framing in framings], axis=0), framings[0].max_length
+    measured, most = [framing.measure(posts) for framing in framings], framings[0].max_length
+    lengths, unknown = np.min(measured, axis=0)
+    if framings[0].question and not any_will_do:
+        unknown = measured[0][1]
     return {
         f"texts cut to {most} tokens, from their opening and ending": int((lengths > most).sum()),
         "rows in a script that the model's encoders cannot read": int((unknown > UNREADABLE_SHARE).sum()),

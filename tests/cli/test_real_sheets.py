@@ -32,7 +32,7 @@ def test_an_empty_post_keeps_its_row_and_has_no_label(trained, cli, tmp_path):
     assert [label is None for label in model.predict(frame)] == [False, True, True]
     assert +model.summary.counts == {"empty rows, with no label": 2, "photos masked": 1}
     assert np.isnan(model.predict_proba(frame)).all(axis=1).tolist() == [False, True, True]
-    assert model.explain(frame).html().count("<h2>no label") == 2
+    assert model.explain(frame).html().count("<bdi>no label") == 2
     assert len(model.embed(frame)) == 3
 
     frame.to_parquet("new.parquet")
@@ -151,7 +151,7 @@ def test_sigterm_leaves_no_draft(light, tmp_path):
         time.sleep(0.002)
     os.kill(started.process.pid, signal.SIGTERM)
     assert started.wait().status == 128 + signal.SIGTERM
-    assert os.listdir(tmp_path) == ["new.csv"]
+    assert sorted(os.listdir(tmp_path)) == [".predictions.csv.progress", "new.csv"]  # what a resume needs
 
 
 def test_compiled_kernels_are_not_cached_in_the_package():

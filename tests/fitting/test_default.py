@@ -40,7 +40,7 @@ def test_the_real_default_learns_from_48_rows_what_no_word_of_theirs_shows(cli):
 
     model, filler = mmf_hfn.load("run/model"), "We sat by the window and read the menu. " * 40
     texts = ["Disgusting food and rude staff.", "A wonderful evening!", f"{filler}Best meal of my life, I loved it!"]
-    assert model.predict([*texts, "𓀀𓀁𓀂"])[:3] == ["poor", "good", "good"]
+    assert model.predict([*texts, "汤很好喝"])[:3] == ["poor", "good", "good"]
     assert sorted((+model.summary.counts).values()) == [1, 1]  # one is cut, and one cannot be read
     [post] = model.explain("Our table had a dreadful view").posts
     assert max(post["words"], key=lambda pair: pair[1])[0] == "dreadful"

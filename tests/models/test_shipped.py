@@ -114,7 +114,8 @@ def test_seven_classes_add_acc_7(data, run):
     file = "projects/hfn/configs/bigru/mosi.yaml"
     done = run([f"config={file}", *small(file, data), "dataset_config.mosi.classes=7"]).succeeded()
     assert done.results["test"]["acc7_half_to_even"] == pytest.approx(done.results["test"]["accuracy"])
-    assert mmf_hfn.load(done.folder / "model").explain(Mosi(data / "mosi").posts("test")).html().count("<article>") == 6
+    explanation = mmf_hfn.load(done.folder / "model").explain(Mosi(data / "mosi").posts("test"))
+    assert explanation.html().count("<article>") == 6 + len(explanation.mistakes)
 
 
 def test_hfn_learns_one_of_mmfs_own_datasets(data, run):

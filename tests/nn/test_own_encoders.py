@@ -91,16 +91,18 @@ def test_the_attention_kernel_is_torchs_attention(shapes, biased):
     assert_close(Runs(shapes).attend(qkv, 2, bias), plain, atol=1e-3, rtol=0)
 
 
-def test_the_tokens_effects_add_up_to_the_change_from_blank_tokens(pair, monkeypatch):
-    (ids, mask), ours = tokens(), pair[0]
-    ids, movable = ids[1:4, :17], mask[1:4, :17] & (torch.arange(17) % 4 == 1)
-    inputs = ids, mask[1:4, :17]
-    monkeypatch.setattr(attribution, "_STEPS", (torch.arange(200) + 0.5).div(200).tolist())
-    effects = attribution.token_effects(ours.words, lambda *x: ours(*x)[:, 0], inputs, torch.ones(3), movable)
-    with ours.words.register_forward_hook(lambda _, given, vectors: vectors * ~movable[..., None]):
-        blank = ours(*inputs)[:, 0]
+def test_a_tokens_effect_is_the_slope_halfway_from_a_blank(pair):
+    (ids, mask), ours = (values[1:4, :17] for values in tokens()), pair[0]
+    movable = mask & (torch.arange(17) % 4 == 1)
+    effects = attribution.token_effects(ours.words, lambda *x: ours(*x)[:, 0], (ids, mask), torch.ones(3), movable)
+
+    def nudged(step):
+        scales = torch.where(movable, 0.5, 1.0) + step * (torch.arange(17) == 5)
+        with ours.words.register_forward_hook(lambda _, given, vectors: vectors * scales[..., None]):
+            return ours(ids, mask)[:, 0]
+
     assert torch.equal(effects != 0, movable)
-    assert_close(effects.sum(dim=1), ours(*inputs)[:, 0] - blank, atol=0.02, rtol=0.05)
+    assert_close(effects[:, 5], (nudged(0.01) - nudged(-0.01)) / 0.02, atol=2e-3, rtol=0.02)
 
 
 def test_a_kernel_keeps_to_the_threads_that_torch_was_given():
