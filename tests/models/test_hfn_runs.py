@@ -12,7 +12,9 @@ SMALL_MVSA = ["config=projects/hfn/configs/mvsa.yaml", SMALL_TEXT, f"model_confi
 
 
 def stamps(cache):
-    return {file: file.stat().st_mtime_ns for file in cache.rglob("[!.]*") if file.is_file()}
+    return {
+        file: file.stat().st_mtime_ns for file in cache.rglob("[!.]*") if file.is_file() and file.parent.name != ".jobs"
+    }
 
 
 def test_the_demo_fuses_what_neither_side_knows(tmp_path):
