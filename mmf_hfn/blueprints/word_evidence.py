@@ -18,7 +18,7 @@ from mmf_hfn.features.token_encoder import TokenEncoder
 from mmf_hfn.features.word_spans import Effects, by_word, word_spans
 from mmf_hfn.nn.attribution import log_odds, token_effects
 
-_CHECKED = 3  # each costs one more prediction
+_CHECKED = 2  # each costs one more prediction
 _UNCHECKED_SHARE = 0.5  # so that a mere estimate seldom outshines a word that was checked
 _OF_TOKENS = ("input_ids", "input_mask", "segment_ids")
 _OF_PHOTOS = ("image_features", "image_mask")

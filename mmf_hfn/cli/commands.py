@@ -82,7 +82,7 @@ def serve(model: str, host: str, port: int, precision: str | None, batch_size: i
     with needing_extra("serve"):
         from mmf_hfn.serving.app import run_server
 
-    run_server(_load(model, precision=precision), host, port, batch_size)
+    run_server(partial(_load, model, precision=precision), host, port, batch_size)
 
 
 def cache(clear: bool, with_runs: bool) -> None:

@@ -2,7 +2,8 @@
 
 import logging
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from itertools import count
 from typing import Any
@@ -27,8 +28,8 @@ _REFUSALS: Any = {413: {"description": "Past a limit on size."}, 503: {"descript
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "operation_spans", "auto_configure"), False)
 
 
-def make_app(model: Predictor, batch_size: int) -> FastAPI:
-    batcher, requests = Batcher(model.runtime, batch_size), count()
+def make_app(model: Predictor, batch_size: int, thread: ThreadPoolExecutor) -> FastAPI:
+    batcher, requests = Batcher(model.runtime, batch_size, thread), count()
 
     @asynccontextmanager
     async def warmed_up(_: FastAPI) -> AsyncIterator[None]:
@@ -81,8 +82,11 @@ def _prediction(label: Any, row: list[float], names: list[str]) -> dict[str, Any
     return {"label": label, "confidence": max(row), "probabilities": dict(zip(names, row, strict=True))}
 
 
-def run_server(model: Predictor, host: str, port: int, batch_size: int) -> None:
+def run_server(load: Callable[[], Predictor], host: str, port: int, batch_size: int) -> None:
     """On SIGTERM or Ctrl-C, it answers the requests that it has accepted, and then ends."""
+    # Each thread that computes gets its own OpenMP workers, and two sets slow each other. So one loads and predicts.
+    thread = ThreadPoolExecutor(1)
+    model = thread.submit(load).result()
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
@@ -92,5 +96,7 @@ def run_server(model: Predictor, host: str, port: int, batch_size: int) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer waits 40 ms
     log.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
     log.setLevel(logging.ERROR)  # a broken photo is its client's concern
-    config = uvicorn.Config(make_app(model, batch_size), access_log=False, log_level="error", server_header=False)
+    config = uvicorn.Config(
+        make_app(model, batch_size, thread), access_log=False, log_level="error", server_header=False
+    )
     uvicorn.Server(config).run([listener])

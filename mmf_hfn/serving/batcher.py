@@ -24,9 +24,9 @@ class _Job:
 class Batcher:
     """A batch is whatever came while the last was predicted, so a lone request never waits."""
 
-    def __init__(self, runtime: Runtime, batch_size: int) -> None:
+    def __init__(self, runtime: Runtime, batch_size: int, thread: ThreadPoolExecutor) -> None:
         self._runtime, self._batch_size = runtime, batch_size
-        self._thread, self._jobs, self._waiting = ThreadPoolExecutor(1), deque[_Job](), 0
+        self._thread, self._jobs, self._waiting = thread, deque[_Job](), 0
         self._worker: asyncio.Task[None] | None = None
 
     async def score(self, posts: list[Post]) -> Scored:

@@ -105,7 +105,7 @@ def test_requests_share_a_batch_a_failure_is_one_requests_and_a_full_queue_refus
             return Scored(np.array([[1 / len(post.text)] for post in posts]))
 
     async def ask():
-        queue = batcher.Batcher(Lengths(), 3)
+        queue = batcher.Batcher(Lengths(), 3, ThreadPoolExecutor(1))
         return await asyncio.gather(
             *(queue.score([Post("", "x" * n)]) for n in (1, 2, 4, 5, 0, 8)), return_exceptions=True
         )
