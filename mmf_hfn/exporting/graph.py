@@ -18,13 +18,11 @@ from mmf_hfn.features.frozen_encoder import TYPICAL_TEXTS
 from mmf_hfn.features.image_encoder import ImageEncoder
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Input
-from mmf_hfn.features.text_inputs import TextStates, Tokens
+from mmf_hfn.features.text_inputs import TOKEN_FIELDS, TextStates, Tokens
 from mmf_hfn.features.text_vectors import TextVectors
 from mmf_hfn.features.words.inputs import WordIds
 from mmf_hfn.features.words.ngrams import NGrams
 from mmf_hfn.nn.cbow.windows import Words
-
-_OF_TOKENS = ("input_ids", "input_mask", "segment_ids")
 
 
 @dataclass
@@ -81,7 +79,7 @@ def _part(source: Input, dtype: torch.dtype, folder: Path) -> Part:
             encoder = portable(own.encoder.load(), _typical_tokens(own), dtype)
             return Part(
                 _part(own, dtype, folder).described,
-                lambda a: {"text_states": encoder(*(a[n] for n in _OF_TOKENS))},
+                lambda a: {"text_states": encoder(*(a[n] for n in TOKEN_FIELDS))},
                 encoder,
             )
         case Tokens():
@@ -108,7 +106,7 @@ def _part(source: Input, dtype: torch.dtype, folder: Path) -> Part:
 
 def _typical_tokens(source: Tokens) -> tuple[Tensor, ...]:
     batch = source.encode([Post("", text) for text in TYPICAL_TEXTS])
-    return tuple(batch[name] for name in _OF_TOKENS)
+    return tuple(batch[name] for name in TOKEN_FIELDS)
 
 
 def _copy_tokenizer(source: Path, target: Path) -> None:

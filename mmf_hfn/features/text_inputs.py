@@ -19,6 +19,7 @@ from mmf_hfn.nn.packing import ARITHMETIC_VERSION, frozen_for_speed
 from mmf_hfn.utils.files import content_key
 from mmf_hfn.utils.progress import log
 
+TOKEN_FIELDS = ("input_ids", "input_mask", "segment_ids")
 _SHORTEST_MAX_LENGTH = 3  # two special tokens and a word
 
 
@@ -137,7 +138,7 @@ class TextStates(Input):
     @torch.no_grad()
     def states(self, tokens: Batch) -> Tensor:
         device = self.tokens.workspace.device
-        return self._module(*(tokens[name].to(device) for name in ("input_ids", "input_mask", "segment_ids")))
+        return self._module(*(tokens[name].to(device) for name in TOKEN_FIELDS))
 
     def _by_length(self, tokens: TokenColumn, posts: Sequence[int]) -> Encoded:
         indices = torch.tensor(posts)

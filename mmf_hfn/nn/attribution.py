@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_STEPS = (0.5,)
-"""Where the gradient is taken. Each costs several predictions, and more of them found no better words."""
+_HALFWAY = 0.5
+"""Where the one gradient is taken. It costs several predictions, and more steps found hardly better words."""
 
 
 def token_effects(
@@ -17,13 +17,10 @@ def token_effects(
 
     The vectors of the `movable` tokens (B, L) grow from nothing. The others, such as a question's, stay as they are.
     """
-    effects = torch.zeros(movable.shape, device=movable.device)
-    for step in _STEPS:
-        scales = torch.where(movable, step, 1.0).requires_grad_()
-        with torch.enable_grad(), _scaling_once(words, scales):
-            output = network(*inputs)
-            effects += torch.autograd.grad(output, scales, gradient.to(output))[0] / len(_STEPS)
-    return effects * movable
+    scales = torch.where(movable, _HALFWAY, 1.0).requires_grad_()
+    with torch.enable_grad(), _scaling_once(words, scales):
+        output = network(*inputs)
+        return torch.autograd.grad(output, scales, gradient.to(output))[0] * movable
 
 
 def _scaling_once(words: nn.Module, scales: Tensor) -> Any:
