@@ -1,5 +1,6 @@
 """From a model's settings to its inputs and its network, for training and prediction alike."""
 
+from mmf_hfn.blueprints import targeted
 from mmf_hfn.blueprints.base import Blueprint
 from mmf_hfn.blueprints.baselines import BiGruBlueprint, HanBlueprint, TfnBlueprint, VistaNetBlueprint
 from mmf_hfn.blueprints.cbow import CbowDaLrBlueprint, CbowLrBlueprint
@@ -19,6 +20,12 @@ BLUEPRINTS: dict[str, type[Blueprint]] = {
         BiGruBlueprint,
         HanBlueprint,
         VistaNetBlueprint,
+        targeted.MemNetBlueprint,
+        targeted.RamBlueprint,
+        targeted.EstrBlueprint,
+        targeted.MimnBlueprint,
+        targeted.EsafnBlueprint,
+        targeted.TomBertBlueprint,
     )
 }
 """The blueprints that model folders can name. Add your own to load its folders."""

@@ -22,7 +22,7 @@ from mmf_hfn.nn.precision import PRECISIONS, compute_dtype, encoder_dtype
 Settings = Mapping[str, Any]
 
 
-class PostReader:
+class ModelInputs:
     """What a dataset has to know of a model: the inputs to prepare for it."""
 
     inputs: dict[str, Input]
@@ -56,7 +56,7 @@ class PostReader:
             torch.cuda.empty_cache()
 
 
-class Blueprint(PostReader, ABC):
+class Blueprint(ModelInputs, ABC):
     """Built from `model_config.<name>` during a run, and from `model.json` afterwards."""
 
     name: str
@@ -122,7 +122,7 @@ class Blueprint(PostReader, ABC):
         def likelihood(scores: Tensor) -> Tensor:
             return (scores.float() / self.data.temperature).softmax(dim=1).gather(1, labels)[:, 0]
 
-        photo_of_slot = torch.arange(mask.size(1), device=mask.device) // len(images.views)
+        photo_of_slot = torch.arange(mask.size(1), device=mask.device) // images.slots_per_photo
         without = (network(batch | {"image_mask": mask & (photo_of_slot != n)}) for n in range(max(map(len, usable))))
         falls = [(likelihood(output["scores"]) - likelihood(other["scores"])).tolist() for other in without]
         return [[(photo, falls[n][place]) for n, photo in enumerate(photos)] for place, photos in enumerate(usable)]

@@ -26,7 +26,7 @@ from mmf_hfn.nn.cbow.windows import span_sums
 from mmf_hfn.nn.masking import mean_or_zero
 from mmf_hfn.nn.voting import WeightedVote
 
-_SAVED = ("max_length", "ngram_buckets", "ngram_characters", "precision")
+_SAVED = ("max_length", "ngram_buckets", "ngram_characters", "brackets_target", "precision")
 
 
 class FrozenHfnNetwork(nn.Module):
@@ -85,6 +85,7 @@ def dense_vectors(batch: Batch, fields: set[str]) -> tuple[dict[str, Tensor], Te
 
 class FrozenHfnBlueprint(Blueprint):
     name = "frozen_hfn"
+    defaults = {"brackets_target": None}
 
     def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
         super().__init__(settings, data, workspace)
@@ -97,6 +98,7 @@ class FrozenHfnBlueprint(Blueprint):
                 question_about(self.classes),
                 self.encoder_dtype,
                 workspace,
+                bool(self.settings["brackets_target"]),
             )
             for number, source in enumerate(settings.get("text_encoders") or in_folder, 1)
         ]

@@ -17,7 +17,6 @@ from mmf_hfn.nn.ablations import FUSIONS
 from mmf_hfn.nn.hfn import CLASSIFIERS, HFN
 from mmf_hfn.nn.masking import POOLING
 
-_PAPERS_HEADS = 12
 _UNEVEN = 0.25
 
 
@@ -28,21 +27,13 @@ class HfnBlueprint(MultimodalBlueprint):
 
     def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
         super().__init__(settings, data, workspace)
-        self.settings["heads"] = self._heads()
-
-    def _heads(self) -> int:
-        heads = self.settings["heads"]
-        if heads is None:
-            return next(count for count in range(_PAPERS_HEADS, 0, -1) if self.text_encoder.width % count == 0)
-        if type(heads) is not int:
-            raise ValueError(f"heads must be a whole number or null, not {heads!r}")
-        return heads
+        self.settings["heads"] = self.heads()
 
     def head(self, mean_image: Tensor) -> HFN:
         settings, width = self.settings, self.text_encoder.width
         fusion = FUSIONS[one_of("fusion", settings["fusion"], FUSIONS)]
         pool = POOLING[one_of("pooling", settings["pooling"], POOLING)]
-        fused = fusion(width, len(mean_image), self._heads(), settings["dropout"])
+        fused = fusion(width, len(mean_image), self.heads(), settings["dropout"])
         hfn = HFN(fused, pool, mean_image, width, len(self.classes), settings["image_classifier_abstains"])
         if one_of("classifier_start", settings["classifier_start"], ("random", "prior")) == "prior":
             hfn.start_from_prior(torch.tensor(self.data.class_shares or [1.0] * len(self.classes)))
@@ -57,7 +48,7 @@ class HfnBlueprint(MultimodalBlueprint):
         )
         found = [words | classifiers for words, classifiers in pairs]
         if "word_attention" in output:
-            by_slot, views = output["word_attention"].float().mean(dim=2).cpu(), len(self.images.views)
+            by_slot, views = output["word_attention"].float().mean(dim=2).cpu(), self.images.slots_per_photo
             for post, entry, slots, images in zip(posts, found, by_slot, self.images.usable(posts, batch), strict=True):
                 spans = self.text_encoder.spans(post, self.tokens.max_length) if images else []
                 each = (_above_uniform(post.text, spans, shares.mean(dim=0)) for shares in slots.split(views))

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,15 @@ from mmf_hfn.features.inputs import Batch, Workspace
 from mmf_hfn.features.text_encoder import SUMMARIES, TextEncoder
 from mmf_hfn.features.text_inputs import TextStates, Tokens
 from mmf_hfn.features.token_encoder import TokenEncoder
+from mmf_hfn.features.token_roles import TokenRoles
 from mmf_hfn.features.training_data import TrainingData
 from mmf_hfn.nn.dropout import Dropout
+from mmf_hfn.nn.head import EncodedPosts, Head
 from mmf_hfn.nn.precision import computing_in
 from mmf_hfn.nn.standardize import Standardize
 
 TEXT_TRAINING = ("two_stage", "joint", "frozen")
+_BERTS_HEADS = 12
 
 
 class MultimodalNetwork(nn.Module):
@@ -36,23 +39,32 @@ class MultimodalNetwork(nn.Module):
         self.image_dropout = Dropout(blueprint.settings["image_dropout"])
         joint = blueprint.text_training == "joint"
         self.text_encoder = blueprint.text_encoder.load(blueprint.frozen_share) if joint else None
-        self._text_hint = blueprint.text_hint
+        self._summarize = partial(blueprint.text_encoder.summarize, kind=blueprint.text_summary)
         self._dtype = blueprint.dtype
 
     def forward(self, batch: Batch) -> Batch:
-        mask, images = batch["input_mask"], self.image_dropout(self.standardize(batch["image_features"]))
+        mask = batch["input_mask"]
+        features = batch["image_features"] if "image_features" in batch else mask.new_zeros(len(mask), 1, 1).float()
+        images = self.image_dropout(self.standardize(features)), batch.get("image_mask", mask.new_zeros(len(mask), 1))
         with computing_in(self._dtype, mask.device):
             if self.text_encoder is None:
                 states = batch["text_states"]
             else:
                 states = self.text_encoder(batch["input_ids"], mask, batch["segment_ids"])
-            return self.head(states, mask, self._text_hint(states, batch), images, batch["image_mask"])
+            posts = EncodedPosts(states, mask, self._summarize(states, mask), *images, batch.get("token_roles"))
+            return self.head(self.completed(posts, batch)) if isinstance(self.head, Head) else self.head(*posts.tensors)
+
+    def completed(self, posts: EncodedPosts, batch: Batch) -> EncodedPosts:
+        """With whatever more the head reads."""
+        return posts
 
 
 class MultimodalBlueprint(Blueprint):
     head_settings: tuple[str, ...] = ()
     """The settings that `head` reads."""
-    defaults: Settings = {"text_summary": "cls", "image_dropout": 0.0}
+    defaults: Settings = {"text_summary": "cls", "image_dropout": 0.0, "mark_target": False}
+    reads_images = True
+    network_class = MultimodalNetwork
 
     def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
         super().__init__(settings, data, workspace)
@@ -70,21 +82,33 @@ class MultimodalBlueprint(Blueprint):
         stored = settings.get("store_text_states", True) and not self.text_encoder.is_word_vectors
         text = self.tokens if self.text_training == "joint" else TextStates(self.tokens, self.dtype, stored)
 
-        self.images = ImageFeatures.from_settings(settings, self.encoder_dtype, workspace)
-        self.inputs = {"images": self.images, "text": text}
+        self.images = ImageFeatures.from_settings(self.settings, self.encoder_dtype, workspace)
+        self.inputs = {"images": self.images, "text": text} if self.reads_images else {"text": text}
+        if self.settings["mark_target"]:
+            self.inputs["roles"] = TokenRoles(self.tokens)
 
     @abstractmethod
     def head(self, mean_image: Tensor) -> nn.Module:
-        """A new module from token states, their mask, `text_hint`, images and their mask to the outputs."""
+        """A new `Head`, or a plain module that takes `EncodedPosts.tensors`."""
 
-    def text_hint(self, states: Tensor, batch: Batch) -> Tensor:
-        """What the head reads of the text besides its states: here, T_CLS (B, D)."""
-        return self.text_encoder.summarize(states, batch["input_mask"], self.text_summary)
+    def heads(self) -> int:
+        """The number of attention heads, for a model with that setting."""
+        heads = self.settings["heads"]
+        if heads is None:
+            return next(count for count in range(_BERTS_HEADS, 0, -1) if self.text_encoder.width % count == 0)
+        if type(heads) is not int:
+            raise ValueError(f"heads must be a whole number or null, not {heads!r}")
+        return heads
+
+    def why_not_exportable(self) -> str | None:
+        return (
+            "it reads a target's mask or a photo's regions" if "roles" in self.inputs or self.images.grid > 1 else None
+        )
 
     def network(self) -> MultimodalNetwork:
         mean, deviation = map(torch.tensor, self.data.moments(self.images.width or 1))
         standardize = Standardize(mean, deviation) if self.settings["standardize_images"] else nn.Identity()
-        return MultimodalNetwork(self.head(standardize(mean)), standardize, self)
+        return self.network_class(self.head(standardize(mean)), standardize, self)
 
     def evidence(
         self, network: MultimodalNetwork, posts: Sequence[Post], batch: Batch, output: Batch
@@ -110,7 +134,7 @@ class MultimodalBlueprint(Blueprint):
 
     def save_parts(self, network: MultimodalNetwork, folder: Path) -> dict[str, Any]:
         self.text_encoder.save_trained(network.text_encoder, folder / "text_encoder")
-        shared = ("dropout", "max_length", "text_summary", "standardize_images", "precision")
+        shared = ("dropout", "max_length", "text_summary", "standardize_images", "mark_target", "precision")
         settings = self.values_of(*self.head_settings, *shared)
         text = {"text_training": "frozen", "text_encoder": folder / "text_encoder"}
         return settings | text | self.images.save_parts(folder)

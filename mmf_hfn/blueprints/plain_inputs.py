@@ -9,7 +9,7 @@ from typing import Any
 from torch import Tensor
 from torch.nn import functional
 
-from mmf_hfn.blueprints.base import PostReader, Settings
+from mmf_hfn.blueprints.base import ModelInputs, Settings
 from mmf_hfn.corpora import Post, Split
 from mmf_hfn.features.image_inputs import ImageFeatures
 from mmf_hfn.features.inputs import Batch, Column, Input, Workspace
@@ -17,23 +17,20 @@ from mmf_hfn.features.text_encoder import TextEncoder
 from mmf_hfn.features.text_inputs import Tokens
 from mmf_hfn.features.training_data import TrainingData
 
+KINDS = ("images", "text")
+IMAGE_FIELDS = ("image_feature_0", "image_features_0", "image_info_0")  # the second is concat_bert's spelling
 
-class PlainInputs(PostReader):
+
+class PlainInputs(ModelInputs):
     """Built from `post_inputs`.
 
     Text is `input_ids`, `input_mask` and `segment_ids`, each (B, L). Images are `image_feature_0`
     (B, max_images, G), and `image_info_0.max_features` (B,) counts the slots in use.
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        data: TrainingData,
-        workspace: Workspace,
-        reads: Sequence[str] = ("images", "text"),
-    ) -> None:
+    def __init__(self, settings: Settings, data: TrainingData, workspace: Workspace) -> None:
         super().__init__(settings, data, workspace)
-        self.inputs = {}
+        self.inputs, reads = {}, settings.get("reads") or KINDS
         self.identity: dict[str, Any] = {"classes": self.classes}
         """What a checkpoint must agree on before its weights are loaded."""
         if "images" in reads:
@@ -55,7 +52,7 @@ def _image_fields(slots: int, batch: Batch) -> Batch:
     features, mask = batch["image_features"], batch["image_mask"]
     padded = functional.pad(features.float() * mask.unsqueeze(-1), (0, 0, 0, slots - mask.size(1)))
     counts = SimpleNamespace(max_features=mask.sum(dim=1))
-    return {"image_feature_0": padded, "image_features_0": padded, "image_info_0": counts}  # concat_bert's spelling
+    return dict(zip(IMAGE_FIELDS, (padded, padded, counts), strict=True))
 
 
 def _text_fields(batch: Batch) -> Batch:

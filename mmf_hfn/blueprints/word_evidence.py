@@ -20,6 +20,7 @@ from mmf_hfn.nn.attribution import log_odds, token_effects
 
 _CHECKED = 2  # each costs one more prediction
 _UNCHECKED_SHARE = 0.5  # so that a mere estimate seldom outshines a word that was checked
+_OF_TOKENS = (*TOKEN_FIELDS, "token_roles")
 _OF_PHOTOS = ("image_features", "image_mask")
 
 
@@ -39,7 +40,7 @@ def token_gradients(
     lengths, labels = batch["input_mask"].sum(dim=1).cpu(), output["scores"].argmax(dim=1)
     table, effects = encoder.transformer.get_input_embeddings(), [Effects() for _ in posts]
     for places in batches_of_tokens(lengths, labels.device, share=0.5):
-        part = {name: batch[name][places, : int(lengths[places].max())] for name in TOKEN_FIELDS}
+        part = {name: batch[name][places, : int(lengths[places].max())] for name in _OF_TOKENS if name in batch}
         part |= {name: batch[name][places] for name in _OF_PHOTOS if name in batch}
         own = [posts[place] for place in places.tolist()]
         spans = [tokens.encoder.spans(post, tokens.max_length) for post in own]

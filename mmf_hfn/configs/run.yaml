@@ -15,6 +15,13 @@ training:
     # null takes the direction from the criteria.
     minimize: null
 
+# With a number of folds, the corpus's splits are pooled and this run tests on one fold. A sweep runs them all.
+cross_validation:
+  folds: null
+  # From 1.
+  fold: 1
+  seed: 0
+
 optimizer:
   type: null
   params: {}
@@ -31,6 +38,8 @@ checkpoint:
 
 # What the plugin's datasets give to a model that is not one of its own, such as MMF's baselines.
 post_inputs:
+  # [text], [images] or [text, images]. With null, the model is tried on a batch to see whether it needs images.
+  reads: null
   # A Hugging Face name or folder. MMF's baselines load its weights too.
   text_encoder: google-bert/bert-base-uncased
   # It stays frozen. null is for a corpus that brings ready-made features.

@@ -1,10 +1,15 @@
-"""A synthetic corpus in which neither the text nor the photo alone gives the label.
+"""Synthetic reviews of foods, in four tasks. Each food's verdict is drawn independently of the others'.
 
-Each review judges two foods, and its photos show one of them. The label is the verdict on the
-food in the photos. The two verdicts are independent, so the text alone can reach 2/3 accuracy
-and the photos alone 1/3.
+photo: the text judges two foods, and the label is the verdict on the one in the photos. So the text alone can
+    reach 2/3 accuracy, and the photos alone 1/3.
+album: the text judges four foods, and each of three photos shows one. The label is the sign of the sum of
+    the verdicts on the photos' foods.
+target: the text judges two foods, and the label is the verdict on the post's target.
+region: the text only names the target. A quarter of the photo shows each food, and the label is the state of
+    the target's: mouldy, plain or garnished.
 """
 
+import math
 import random
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +17,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from mmf_hfn.corpora.post import Post
+from mmf_hfn.errors import one_of
 from mmf_hfn.utils.files import atomic, locked
 
 VERDICTS = {
@@ -30,40 +36,88 @@ class Demo:
     classes = tuple(VERDICTS)
 
     def __init__(
-        self, data_dir: str | Path, train_posts: int, val_posts: int, test_posts: int, photos_per_food: int
+        self,
+        data_dir: str | Path,
+        train_posts: int,
+        val_posts: int,
+        test_posts: int,
+        photos_per_food: int,
+        task: str = "photo",
     ) -> None:
+        tasks = {"photo": self._by_photo, "album": self._by_album, "target": self._by_target, "region": self._by_region}
+        self._post = tasks[one_of("task", task, tasks)]
         self._sizes = {"train": train_posts, "val": val_posts, "test": test_posts}
         self._photos_per_food = photos_per_food
-        self._folder = Path(data_dir).expanduser() / f"photos-v1-{photos_per_food}"
+        kind, draw = ("tables", self._draw_tables) if task == "region" else ("photos", self._draw_photos)
+        self._folder = Path(data_dir).expanduser() / f"{kind}-v1-{photos_per_food}"
         with locked(self._folder):
             if not self._folder.exists():
                 with atomic(self._folder) as draft:
-                    self._draw_photos(draft)
+                    draft.mkdir()
+                    draw(draft)
 
     def posts(self, split: str) -> Iterator[Post]:
         generator = random.Random(split)
-        pick = generator.choice
         for number in range(self._sizes[split]):
-            labels = {food: pick(self.classes) for food in generator.sample(list(_COLOURS), 2)}
-            clauses = [pick(_CLAUSES).format(food=f, verdict=pick(VERDICTS[label])) for f, label in labels.items()]
-            text = f"{pick(_OPENINGS)}{pick(_JOINS).join(clauses).capitalize()}."
-            shown = pick(list(labels))
-            photos = generator.choices(self._photo_names(split, shown), k=pick((1, 2)))
-            images = tuple(self._folder / name for name in photos)
-            yield Post(f"{split}-{number}", text, images, self.classes.index(labels[shown]))
+            yield self._post(f"{split}-{number}", split, generator)
+
+    def _review(self, foods: int, generator: random.Random) -> tuple[str, dict[str, int]]:
+        """A text, and the label of each food that it judges."""
+        pick = generator.choice
+        labels = {food: pick(self.classes) for food in generator.sample(list(_COLOURS), foods)}
+        clauses = [pick(_CLAUSES).format(food=f, verdict=pick(VERDICTS[label])) for f, label in labels.items()]
+        text = f"{pick(_OPENINGS)}{pick(_JOINS).join(clauses).capitalize()}."
+        return text, {food: self.classes.index(label) for food, label in labels.items()}
+
+    def _by_photo(self, id: str, split: str, generator: random.Random) -> Post:
+        text, labels = self._review(2, generator)
+        shown = generator.choice(list(labels))
+        photos = generator.choices(self._photo_names(split, shown), k=generator.choice((1, 2)))
+        return Post(id, text, tuple(self._folder / name for name in photos), labels[shown])
+
+    def _by_album(self, id: str, split: str, generator: random.Random) -> Post:
+        text, labels = self._review(4, generator)
+        shown = generator.choices(list(labels), k=3)
+        photos = tuple(self._folder / generator.choice(self._photo_names(split, food)) for food in shown)
+        return Post(id, text, photos, 1 + max(-1, min(1, sum(labels[food] - 1 for food in shown))))
+
+    def _by_target(self, id: str, split: str, generator: random.Random) -> Post:
+        text, labels = self._review(2, generator)
+        food = generator.choice(list(labels))
+        return Post(id, text, (), labels[food], target=food)
+
+    def _by_region(self, id: str, split: str, generator: random.Random) -> Post:
+        name, food = generator.choice(self._table_names(split)), generator.choice(list(_COLOURS))
+        text = f"{generator.choice(_OPENINGS)}Look at the {food}."
+        return Post(id, text, (self._folder / name,), _table(name)[food], target=food)
+
+    def _table_names(self, split: str) -> list[str]:
+        return [f"{split}-{number}.png" for number in range(len(_COLOURS) * self._photos_per_food)]
+
+    def _draw_tables(self, folder: Path) -> None:
+        for name in (name for split in self._sizes for name in self._table_names(split)):
+            table, generator = Image.new("RGB", (2 * _SIDE, 2 * _SIDE)), random.Random(name)
+            for place, (food, label) in enumerate(_table(name).items()):
+                table.paste(_photo(food, generator, label), (place % 2 * _SIDE, place // 2 * _SIDE))
+            table.save(folder / name)
 
     def _photo_names(self, split: str, food: str) -> list[str]:
         return [f"{split}-{food}-{number}.png" for number in range(self._photos_per_food)]
 
     def _draw_photos(self, folder: Path) -> None:
-        folder.mkdir()
         for split in self._sizes:
             for food in _COLOURS:
                 for name in self._photo_names(split, food):
                     _photo(food, random.Random(name)).save(folder / name)
 
 
-def _photo(food: str, generator: random.Random) -> Image.Image:
+def _table(name: str) -> dict[str, int]:
+    """The foods of a photo's four quarters, in order, each with its label."""
+    generator = random.Random(name)
+    return {food: generator.randrange(len(VERDICTS)) for food in generator.sample(list(_COLOURS), len(_COLOURS))}
+
+
+def _photo(food: str, generator: random.Random, label: int = 1) -> Image.Image:
     """One food on a plate, with its place, size and shades drawn at random."""
 
     def shade(colour: tuple[int, int, int]) -> tuple[int, ...]:
@@ -81,4 +135,10 @@ def _photo(food: str, generator: random.Random) -> Image.Image:
         stretch = {"lemon": 1.3, "plum": 0.8}.get(food, 1.0)
         draw.ellipse((x - stretch * radius, y - radius, x + stretch * radius, y + radius), shade(_COLOURS[food]))
     draw.ellipse((x - 8, y - radius - 6, x + 8, y - radius + 3), shade((58, 138, 58)))
+    for turn in (math.tau * step / 12 for step in range(12)):
+        across, down = math.cos(turn), math.sin(turn)
+        if label == 0:  # mould
+            draw.circle((x + 0.6 * radius * across, y + 0.6 * radius * down), 3, (20, 20, 20))
+        elif label == 2:  # leaves around the plate
+            draw.regular_polygon((_SIDE * (0.5 + 0.38 * across), _SIDE * (0.5 + 0.38 * down), 9), 3, fill=(40, 160, 40))
     return photo

@@ -9,6 +9,8 @@ SPLITS = ("train", "val", "test")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".heif", ".jfif")
 IMAGE_SUFFIXES = (*PHOTO_SUFFIXES, ".npy")
 MAX_IMAGE_BYTES = 2**29
+TARGET_MARK = "$T$"
+"""May stand in a text in place of its target."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,6 +68,11 @@ class Post:
     group: str | None = None
     target: str = ""
     intensity: float | None = None
+
+    @property
+    def full_text(self) -> str:
+        """With the target in place of its mark."""
+        return self.text.replace(TARGET_MARK, self.target) if self.target else self.text
 
     @property
     def content(self) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from mmf_hfn.corpora.post import Post
+from mmf_hfn.corpora.post import TARGET_MARK, Post
 from mmf_hfn.corpora.reading import malformed, missing, numbered_lines
 
 LAYOUT = """\
@@ -40,7 +40,7 @@ class _Twitter:
         for place, (number, label, image, text, target) in enumerate(records, 1):
             if label not in labels:
                 raise malformed(file, number, f"the label must be one of {', '.join(labels)}, not '{label}'")
-            if "$T$" not in text:
+            if TARGET_MARK not in text:
                 raise malformed(file, number, "the text has no $T$ in its target's place")
             yield Post(str(place), text, (self._images / Path(image).name,), labels.index(label), target=target)
 
@@ -57,7 +57,7 @@ def _rows(file: Path) -> Iterator[tuple[int, str, str, str, str]]:
     """Nothing is quoted, and the header is not to be trusted: one has four fields over rows of five."""
     for place, (number, line) in enumerate(numbered_lines(file)):
         cells = [cell.strip() for cell in line.split("\t")]
-        if place == 0 and not cells[0].isdecimal() and "$T$" not in line:
+        if place == 0 and not cells[0].isdecimal() and TARGET_MARK not in line:
             continue
         if len(cells) != 5:
             raise malformed(file, number, "expected an index, a label, an image, a text and a target, between tabs")

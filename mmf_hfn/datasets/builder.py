@@ -11,13 +11,15 @@ from mmf.datasets.base_dataset_builder import BaseDatasetBuilder
 from mmf.utils.configuration import get_global_config
 from omegaconf import DictConfig, OmegaConf, open_dict
 
-from mmf_hfn.blueprints.base import Blueprint, PostReader
+from mmf_hfn.blueprints.base import Blueprint, ModelInputs
 from mmf_hfn.blueprints.plain_inputs import PlainInputs
 from mmf_hfn.configs import config_file
 from mmf_hfn.corpora import SPLITS, Corpus, Split
+from mmf_hfn.corpora.folds import Fold
 from mmf_hfn.corpora.unlabelled import LabelledOnly
 from mmf_hfn.datasets import mmf_baselines
 from mmf_hfn.datasets.dataset import PostDataset
+from mmf_hfn.datasets.fields_read import fields_read
 from mmf_hfn.errors import UserError
 from mmf_hfn.features.image_column import ImageColumn
 from mmf_hfn.features.raw_posts import RawPosts
@@ -35,7 +37,7 @@ class _Opened:
     config: Any
     corpus: Corpus
     data: TrainingData
-    reader: PostReader | None = None
+    reader: ModelInputs | None = None
 
 
 class CorpusBuilder(BaseDatasetBuilder):
@@ -57,8 +59,11 @@ class CorpusBuilder(BaseDatasetBuilder):
 
     @classmethod
     def prepare_run(cls, config: DictConfig, checkpoint: Path | None) -> None:
+        opened = cls._open(config.dataset_config[cls.name], config)
+        if not hasattr(registry.get_model_class(config.model), "make_blueprint"):
+            registry.register(f"{cls.name}_num_final_outputs", len(opened.corpus.classes))
+            config.post_inputs.reads = fields_read(config, opened.corpus, checkpoint)
         if config.model in mmf_baselines.READS:
-            opened = cls._open(config.dataset_config[cls.name])
             inputs = cls._inputs(opened, config)
             assert isinstance(inputs, PlainInputs)
             width = inputs.image_width(Split(opened.corpus, "train"))
@@ -126,14 +131,17 @@ class CorpusBuilder(BaseDatasetBuilder):
                 if data.image_width:
                     settings.image_width = data.image_width
 
-    def _run(self, config: DictConfig) -> DictConfig | None:
+    @classmethod
+    def _run(cls, config: DictConfig) -> DictConfig | None:
         run = get_global_config()
-        return run if run.model and run.dataset_config.get(self.name) is config else None
+        return run if run.model and run.dataset_config.get(cls.name) is config else None
 
     @classmethod
-    def _open(cls, config: Any) -> _Opened:
+    def _open(cls, config: Any, run: DictConfig | None = None) -> _Opened:
         if cls._latest is None or cls._latest.config is not config:
-            corpus = cls.reader(**config)
+            corpus, run = cls.reader(**config), run or cls._run(config)
+            if run and OmegaConf.select(run, "cross_validation.folds") is not None:
+                corpus = Fold(corpus, **run.cross_validation)
             described = {
                 name: getattr(corpus, name) for name in ("label_type", "layout", "ordered") if hasattr(corpus, name)
             }
@@ -141,19 +149,18 @@ class CorpusBuilder(BaseDatasetBuilder):
         return cls._latest
 
     @staticmethod
-    def _inputs(opened: _Opened, run: DictConfig) -> PostReader:
+    def _inputs(opened: _Opened, run: DictConfig) -> ModelInputs:
         if opened.reader is None:
             model = registry.get_model_class(run.model)
             if hasattr(model, "make_blueprint"):
                 opened.reader = model.make_blueprint(run.model_config[run.model], opened.data, run_workspace(run))
             else:
                 settings: Any = OmegaConf.to_container(run.post_inputs, resolve=True)
-                reads = mmf_baselines.READS.get(run.model, ("images", "text"))
-                opened.reader = PlainInputs(settings, opened.data, run_workspace(run), reads)
+                opened.reader = PlainInputs(settings, opened.data, run_workspace(run))
         return opened.reader
 
 
-def _learnt(data: TrainingData, training: PostDataset, reader: PostReader) -> TrainingData:
+def _learnt(data: TrainingData, training: PostDataset, reader: ModelInputs) -> TrainingData:
     images = training.columns.get("images")
     return replace(
         data,

@@ -72,7 +72,7 @@ def _part(source: Input, dtype: torch.dtype, folder: Path) -> Part:
             _copy_tokenizer(frozen.folder, folder / name)
             encoder = portable(frozen.network(torch.float32), frozen.typical_tokens(), dtype)
             described = {"kind": "framed", "name": name} | {
-                k: getattr(framing, k) for k in ("max_length", "question", "starts_with_cls")
+                k: getattr(framing, k) for k in ("max_length", "question", "starts_with_cls", "brackets_target")
             }
             return Part(described, lambda a: {name: encoder(a[f"{name}_ids"], a[f"{name}_mask"])}, encoder)
         case TextStates(tokens=own):

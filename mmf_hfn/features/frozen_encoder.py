@@ -83,8 +83,9 @@ class FrozenEncoder(TextEncoder):
     def tokenizer(self) -> Any:
         return PlainTokenizer(self.folder) if (self.folder / "tokenizer.json").is_file() else super().tokenizer
 
-    def framing(self, max_length: int, question: str) -> Framing:
-        return Framing(self.tokenizer, max_length, question * self.answers, self.description["starts_with_cls"])
+    def framing(self, max_length: int, question: str, brackets_target: bool = False) -> Framing:
+        starts_with_cls = self.description["starts_with_cls"]
+        return Framing(self.tokenizer, max_length, question * self.answers, starts_with_cls, brackets_target)
 
     @cached_property
     def own_network(self) -> Callable[[Weights], nn.Module] | None:

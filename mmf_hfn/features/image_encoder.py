@@ -62,7 +62,7 @@ class ImageEncoder(EncoderFolder):
         if own:
             return Clip(self.description["architecture"], Weights(weights))
         with torch.random.fork_rng(devices=[]):
-            network = _empty_network(self.description)
+            network = empty_network(self.description)
         network.load_state_dict(weights, assign=True)
         return network.eval()
 
@@ -157,7 +157,7 @@ def _read_torchvision(source: str) -> tuple[nn.Module, dict[str, Any]]:
     }
 
 
-def _empty_network(description: dict[str, Any]) -> nn.Module:
+def empty_network(description: dict[str, Any]) -> nn.Module:
     architecture, arguments = description["architecture"], description["arguments"]
     if description["library"] == "timm":
         import timm

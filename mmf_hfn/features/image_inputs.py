@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from mmf_hfn.corpora.post import MAX_IMAGE_BYTES, Embedded, Features, Image
 from mmf_hfn.errors import UserError, one_of
 from mmf_hfn.features.image_column import ImageColumn
 from mmf_hfn.features.image_encoder import ImageEncoder
+from mmf_hfn.features.image_regions import MAX_SIDE, Grid
 from mmf_hfn.features.inputs import Batch, Input, Workspace
 from mmf_hfn.features.photos import CENTRE, VIEWS, UnusableImage, photos_left_out, read_ready_made
 from mmf_hfn.features.pixels import Pixels
@@ -37,7 +38,7 @@ _EXAMPLES_SHOWN = 3
 class ImageFeatures(Input):
     """Gives `image_features` (B, N, G) and `image_mask` (B, N), for each post's first `max_images`.
 
-    Each of a photo's `views` fills a slot.
+    Each of a photo's `views` fills a slot or, with a `grid` above 1, a slot for each of its grid² regions.
     With no encoder, images are `.npy` files of ready-made features, `width` wide.
     """
 
@@ -47,6 +48,7 @@ class ImageFeatures(Input):
     workspace: Workspace
     width: int | None = None
     views: Sequence[str] = CENTRE
+    grid: int = 1
 
     def __post_init__(self) -> None:
         if self.max_images < 1:
@@ -55,19 +57,27 @@ class ImageFeatures(Input):
             raise UserError(f"image_views must name one or more of {', '.join(VIEWS)}.")
         views = tuple(one_of("image view", view, VIEWS) for view in self.views)
         self.views = views if self.encoder else CENTRE
-        if self.encoder:
-            self.width = self.encoder.width
-        if self.dtype == torch.int8 and not getattr(self.encoder, "has_int8", False):
+        if not 1 <= self.grid <= MAX_SIDE:
+            raise UserError(f"image_grid must be from 1 to {MAX_SIDE}, not {self.grid}.")
+        self.grid = self.grid if isinstance(self.encoder, ImageEncoder) else 1
+        self._source: Any = Grid(cast(ImageEncoder, self.encoder), self.grid) if self.grid > 1 else self.encoder
+        if self._source:
+            self.width = self._source.width
+        if self.dtype == torch.int8 and not getattr(self._source, "has_int8", False):
             self.dtype = compute_dtype("auto", self.workspace.device)
         self._loaded: dict[torch.device, Any] = {}
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], dtype: torch.dtype, workspace: Workspace) -> Self:
-        """From `image_encoder`, `max_images`, any `image_views` and `image_width`."""
+        """From `image_encoder`, `max_images`, any `image_views`, `image_grid` and `image_width`."""
         source = settings["image_encoder"]
         encoder = ImageEncoder.obtain(source, workspace.cache) if source else None
-        views = settings.get("image_views", CENTRE)
-        return cls(encoder, settings["max_images"], dtype, workspace, settings.get("image_width"), views)
+        slots = settings.get("image_views", CENTRE), settings.get("image_grid", 1)
+        return cls(encoder, settings["max_images"], dtype, workspace, settings.get("image_width"), *slots)
+
+    @property
+    def slots_per_photo(self) -> int:
+        return len(self.views) * self.grid**2
 
     def identity(self) -> dict[str, Any]:
         return self._slots() | {"image_encoder": self.encoder.digest if self.encoder else None}
@@ -79,7 +89,7 @@ class ImageFeatures(Input):
         return self._slots() | {"image_encoder": source, "image_width": self.width}
 
     def _slots(self) -> dict[str, Any]:
-        return {"max_images": self.max_images, "image_views": list(self.views)}
+        return {"max_images": self.max_images, "image_views": list(self.views), "image_grid": self.grid}
 
     def usable(self, posts: Sequence[Post], batch: Batch) -> list[list[Image]]:
         """The images that fill each post's slots in `batch`, which `encode` gave."""
@@ -94,13 +104,10 @@ class ImageFeatures(Input):
         with progress_bar(
             f"Reading {split.name} images", total, "", iterable=self._files(split), disable=quiet
         ) as files:
-            keys = np.fromiter(map(_file_key, files), KEY)
+            keys = np.fromiter(map(file_key, files), KEY)
         self.width = self.width or self.ready_made_width(split)
-        recipe = (
-            (self.encoder.digest, self.views, *["int8", ARITHMETIC_VERSION] * (self.dtype == torch.int8))
-            if self.encoder
-            else "ready-made"
-        )
+        unusual = ["int8", ARITHMETIC_VERSION] * (self.dtype == torch.int8) + [self.grid] * (self.grid > 1)
+        recipe = (self.encoder.digest, self.views, *unusual) if self.encoder else "ready-made"
         store = FeatureStore(self.workspace, "images", recipe, self.width, self._no_rows().dtype)
         task = "" if quiet else f"Encoding {split.name} images"
         return keys, store.fetch(keys, lambda: zip(keys, self._files(split), strict=True), self._encode_unchanged, task)
@@ -137,7 +144,7 @@ class ImageFeatures(Input):
             if not isinstance(self.encoder, ImageEncoder):
                 raise UserError("The dataset gives pixels. Name an image_encoder, or use the image_processor as_it_is.")
             pixels = pixels if pixels.dim() == 5 else pixels.unsqueeze(1)
-            features = self._network.of_normalized(pixels.flatten(0, 1)).unflatten(0, pixels.shape[:2])
+            features = self._network.of_normalized(pixels.flatten(0, 1)).unflatten(0, (len(pixels), -1))
         elif (features := batch.get("image_feature_0")) is not None:
             features = features if features.dim() == 3 else features.unsqueeze(1)
             if self.encoder or features.size(2) != self.width:
@@ -191,14 +198,16 @@ class ImageFeatures(Input):
             for start in range(0, len(files), size):
                 read = list((decoders.map if self.encoder else map)(self._read, files[start : start + size]))
                 usable = [item for item in read if isinstance(item, Tensor)]
-                features = iter(self._network(usable).split(len(self.views)) if self.encoder and usable else usable)
+                features = iter(
+                    self._network(usable).split(self.slots_per_photo) if self.encoder and usable else usable
+                )
                 rows = [next(features) if isinstance(item, Tensor) else self._no_rows() for item in read]
                 yield range(start, start + len(rows)), rows
 
     def _encode_unchanged(self, keyed_files: list[tuple[bytes, Image]]) -> Encoded:
         for positions, rows in self._encode([file for _, file in keyed_files]):
             for key, file in (keyed_files[position] for position in positions):
-                if np.array(_file_key(file), KEY) != key:
+                if np.array(file_key(file), KEY) != key:
                     raise UserError(f"{file} changed while it was being encoded. Run the command again.")
             yield positions, rows
 
@@ -210,13 +219,12 @@ class ImageFeatures(Input):
 
     @property
     def _network(self) -> Any:
-        assert self.encoder
         if (device := self.workspace.device) not in self._loaded:
-            self._loaded = {device: self.encoder.load(self.dtype, device)}
+            self._loaded = {device: self._source.load(self.dtype, device)}
         return self._loaded[device]
 
 
-def _file_key(file: Image) -> bytes:
+def file_key(file: Image) -> bytes:
     """All the files that cannot be read share the key of an empty one."""
     if isinstance(file, Features):
         return content_key(file.values.astype(np.float32).tobytes())

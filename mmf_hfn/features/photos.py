@@ -47,6 +47,8 @@ def open_photo(file: Photo, short_side: int) -> Image.Image:
     except IsADirectoryError:
         raise UnusableImage("it is a folder with no photo in it") from None
     except UnidentifiedImageError:
+        if isinstance(file, Path) and file.suffix == ".npy":
+            raise UnusableImage("it holds ready-made features, which are read with image_encoder=null") from None
         raise UnusableImage("it is not a JPEG, PNG, WebP, GIF, BMP, TIFF, AVIF or HEIC image") from None
     except Image.DecompressionBombError:
         raise UnusableImage("it has more than 178 million pixels") from None

@@ -41,6 +41,7 @@ class TextVectors(Input):
     question: str
     dtype: torch.dtype
     workspace: Workspace
+    brackets_target: bool = False
     _loaded: dict[tuple[torch.device, bool], Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -49,7 +50,7 @@ class TextVectors(Input):
 
     @cached_property
     def framing(self) -> Framing:
-        return self.encoder.framing(self.max_length, self.question)
+        return self.encoder.framing(self.max_length, self.question, self.brackets_target)
 
     def column(self, split: Split) -> VectorColumn:
         return VectorColumn(self.name, self._fetch(split, f"Encoding {split.name} texts"))
@@ -60,7 +61,8 @@ class TextVectors(Input):
     def _fetch(self, split: Split, task: str) -> Ragged:
         keys = np.fromiter((content_key(post.content) for post in split), KEY)
         recipe = (self.encoder.digest, self.max_length, self.framing.question, ARITHMETIC_VERSION, f"{self.dtype}")
-        store = FeatureStore(self.workspace, "vectors", recipe, self.encoder.width, output_dtype(self.dtype))
+        kind = "target-vectors" if self.brackets_target else "vectors"
+        store = FeatureStore(self.workspace, kind, recipe, self.encoder.width, output_dtype(self.dtype))
         return store.fetch(keys, lambda: split, self._by_length, task, window=1024)
 
     def encode(self, posts: Sequence[Post]) -> Batch:

@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 
 from mmf_hfn.corpora import Post
 from mmf_hfn.corpora.summary import NO_KNOWN_WORD
-from mmf_hfn.features.word_spans import Span
+from mmf_hfn.features.word_spans import Span, mention
 
 UNREADABLE_SHARE = 0.2
 """A text with more unknown tokens than this is in a script that the encoder cannot read."""
@@ -108,24 +108,34 @@ def tokens_left_out(
 class Framing:
     """How a frozen encoder reads a post: its text and any target, and then any `question`.
 
-    A long text keeps its opening and its ending, where a review gives its verdict.
+    A long text keeps its opening and its ending, where a review gives its verdict. With `brackets_target`, the
+    target stands in brackets in the text, and the question is about it.
     """
 
     tokenizer: Any
     max_length: int
     question: str
     starts_with_cls: bool
+    brackets_target: bool = False
 
     def ids(self, posts: Sequence[Post]) -> list[list[int]]:
-        return [self._framed(ids, self._frame) or [0] for ids in self._pieces(posts)["input_ids"]]
+        pairs = zip(posts, self._pieces(posts)["input_ids"], strict=True)
+        return [self._framed(ids, self._frame(post)) or [0] for post, ids in pairs]
 
     def spans(self, posts: Sequence[Post]) -> list[list[Span]]:
         """Where each of `ids` lies in its post's text. The frame's are empty, and a target's lie past the end."""
         spans = []
         for post, found in zip(posts, self._pieces(posts, return_offsets_mapping=True)["offset_mapping"], strict=True):
+            if self._brackets(post):
+                start, end = mention(self._ends(post), post.target)
+                after = start + len(_bracketed(post))
+                found = [
+                    (a, b) if b <= start else (start, end) if a < after else (a - after + end, b - after + end)
+                    for a, b in found
+                ]
             skipped = max(0, len(post.text) - 2 * self._reach - 1)
             moved = [(a + skipped * (a >= self._reach), b + skipped * (a >= self._reach)) for a, b in found]
-            spans.append(self._framed(moved, [(0, 0)] * len(self._frame)))
+            spans.append(self._framed(moved, [(0, 0)] * len(self._frame(post))))
         return spans
 
     def measure(self, posts: Sequence[Post]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -140,20 +150,42 @@ class Framing:
         return _CHARACTERS_PER_TOKEN * self.max_length
 
     @cached_property
-    def _frame(self) -> list[int]:
-        return self.tokenizer([self.question])["input_ids"][0]
+    def _frames(self) -> list[list[int]]:
+        """With the whole question, and with only its options."""
+        return self.tokenizer([self.question, "".join(self.question.partition("OPTIONS")[1:])])["input_ids"]
+
+    def _frame(self, post: Post) -> list[int]:
+        return self._frames[self._brackets(post)]
+
+    def _brackets(self, post: Post) -> bool:
+        return self.brackets_target and bool(post.target)
+
+    def _ends(self, post: Post) -> str:
+        text, reach = post.text, self._reach
+        return f"{text[:reach]} {text[-reach:]}" if len(text) > 2 * reach else text
+
+    def _text(self, post: Post) -> str:
+        text = self._ends(post)
+        if not self._brackets(post):
+            return f"{text}\nAbout: {post.target}" if post.target else text
+        start, end = mention(text, post.target)
+        asked = f"How does the author feel about{_bracketed(post)}?" if self.question else f"About: {post.target}"
+        return f"{text[:start]}{_bracketed(post)}{text[end:]}\n{asked}"
 
     def _pieces(self, posts: Sequence[Post], **options: bool) -> Any:
-        reach = self._reach
-        ends = (f"{p.text[:reach]} {p.text[-reach:]}" if len(p.text) > 2 * reach else p.text for p in posts)
-        texts = [f"{text}\nAbout: {p.target}" if p.target else text for text, p in zip(ends, posts, strict=True)]
         unused = {"add_special_tokens": False, "return_attention_mask": False, "return_token_type_ids": False}
-        return self.tokenizer([*map(whole_characters, texts)], verbose=False, **unused, **options)
+        return self.tokenizer(
+            [whole_characters(self._text(post)) for post in posts], verbose=False, **unused, **options
+        )
 
     def _framed(self, items: list[Item], frame: list[Item]) -> list[Item]:
         before, half = int(self.starts_with_cls), self.max_length // 2
         kept = items if len(items) <= self.max_length else items[:half] + items[half - self.max_length :]
         return frame[:before] + kept + frame[before:]
+
+
+def _bracketed(post: Post) -> str:
+    return f" [ {post.target} ]"
 
 
 def texts_left_out(framings: Sequence[Framing], posts: Sequence[Post], any_will_do: bool = False) -> dict[str, int]:

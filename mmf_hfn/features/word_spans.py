@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 
+from mmf_hfn.corpora.post import TARGET_MARK
+
 Span = tuple[int, int]
 Effects = list[tuple[Span, float]]
 """Stretches of a text, each with what it adds to a score. They may overlap."""
@@ -14,6 +16,14 @@ _WORD = re.compile(f"[{UNSPACED}][\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u0eb1\u0eb3-\
 
 def word_spans(text: str) -> list[Span]:
     return [word.span() for word in _WORD.finditer(text)]
+
+
+def mention(text: str, target: str) -> Span:
+    """`$T$`, or else the target's first occurrence, as a whole word if there is one. Failing that, the text's end."""
+    spelt = re.escape(target.strip())
+    patterns = [re.escape(TARGET_MARK), rf"(?i)(?<!\w){spelt}(?!\w)", f"(?i){spelt}"] if spelt else []
+    found = next(filter(None, (re.search(pattern, text) for pattern in patterns)), None)
+    return found.span() if found else (len(text), len(text))
 
 
 def by_word(text: str, effects: Effects) -> list[tuple[str, float | None]]:

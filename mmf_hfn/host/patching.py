@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import ModuleType
 from typing import Any
 
 
@@ -23,7 +22,7 @@ def wrap(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
 
 
 @contextmanager
-def replaced(module: ModuleType, **names: Any) -> Iterator[None]:
+def replaced(module: Any, **names: Any) -> Iterator[None]:
     """For the length of one call, where MMF names a class or a function that a subclass cannot override."""
     before = {name: getattr(module, name) for name in names}
     vars(module).update(names)

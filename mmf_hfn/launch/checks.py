@@ -11,9 +11,9 @@ from mmf.common.registry import registry
 from omegaconf import DictConfig, OmegaConf
 
 from mmf_hfn.errors import UserError, one_of
+from mmf_hfn.utils.scores import lower_is_better
 
 _COUNTS = ("batch_size", "max_updates", "max_epochs", "log_interval", "evaluation_interval", "checkpoint_interval")
-_LOWER_IS_BETTER = ("loss", "error", "mae", "mse", "perplexity")
 
 
 def registered(kind: str) -> dict[str, Any]:
@@ -34,6 +34,10 @@ def check_parts(config: DictConfig) -> None:
     _check_optimizer(config.optimizer)
     if config.training.tensorboard and find_spec("tensorboard") is None:
         raise UserError("training.tensorboard needs the tensorboard package: pip install tensorboard")
+    if OmegaConf.select(config, "training.wandb.enabled") and find_spec("wandb") is None:
+        raise UserError("training.wandb needs the wandb package: pip install wandb")
+    if config.cross_validation.folds is not None and not hasattr(registered("builder")[config.datasets], "corpus"):
+        raise UserError(f"cross_validation needs a dataset that is a CorpusBuilder's, and {config.datasets} is not.")
     if config.training.lr_scheduler:
         one_of("scheduler", config.scheduler.type, registered("scheduler"))
 
@@ -80,7 +84,7 @@ def complete_selection(config: DictConfig) -> None:
 
     certain = True if part in losses else _known_direction(part, metrics[part])
     if stop.minimize is None:
-        stop.minimize = any(word in name.lower() for word in _LOWER_IS_BETTER) if certain is None else certain
+        stop.minimize = lower_is_better(name) if certain is None else certain
     elif certain is not None and stop.minimize is not certain:
         raise UserError(f"training.early_stop.minimize={stop.minimize} would keep the worst {name}. Leave it unset.")
     stop.criteria = "val/total_loss" if name == "total_loss" else f"val/{config.datasets}/{name}"

@@ -119,7 +119,9 @@ def _override(source: Any, config: DictConfig) -> None:
     for key, text in split_options(source.options):
         if key not in ("config", "model", "datasets"):
             _check_in_use(key, config)
+            _check_wandb(key.startswith(("training.wandb", "env.wandb")))
             overridden += apply_override(config, key, text)
+    _check_wandb(bool(OmegaConf.select(config, "training.wandb.enabled")))
     _keep_the_nearest_limit(config, overridden, source._user_config)
     config.training.batch_size = config.training.batch_size or None
 
@@ -152,6 +154,14 @@ def _check_in_use(key: str, config: DictConfig) -> None:
     used = {"model_config": config.model, "dataset_config": config.datasets}.get(section)
     if used and name and name != used and name != config[section].get(used):
         raise UserError(f"{key} would have no effect: this run uses {section}.{used}.")
+
+
+def _check_wandb(is_asked_for: bool) -> None:
+    if is_asked_for and not IS_MAIN:
+        raise UserError(
+            "Weights & Biases needs MMF's GitHub main, and this is MMF 1.0.0rc10. "
+            "See docs/mmf.md for how to use main, or set training.tensorboard=true."
+        )
 
 
 def _keep_the_nearest_limit(config: DictConfig, overridden: list[str], file: Any) -> None:

@@ -44,6 +44,7 @@ class FrozenHfn(SentimentModel):
         "encoded_rows",
         "ngram_buckets",
         "ngram_characters",
+        "brackets_target",
         "precision",
     )
 
@@ -137,6 +138,8 @@ def _make_plan(config: DictConfig, posts: list[Post], rows: int, scored_rows: in
     photos = sum(len(post.images[: settings.max_images]) for post in sample) / len(sample) * len(settings.image_views)
     if not any(post.images for post in posts) and not config.training.start_from:
         settings.image_encoder = None
+    if settings.brackets_target is None and not config.training.start_from:
+        settings.brackets_target = any(post.target for post in posts)
     gflops = plan.measured_gflops(encoder_dtype("int8" if _tries_int8(config) else settings.precision, device), device)
     photos *= bool(settings.image_encoder)
     chosen = plan.choose(

@@ -6,6 +6,7 @@ from typing import Any
 from omegaconf import DictConfig
 
 from mmf_hfn.features.text_encoder import TextEncoder
+from mmf_hfn.features.token_encoder import TokenEncoder
 from mmf_hfn.models.base import SentimentModel
 from mmf_hfn.models.stage_one import fine_tuned_encoder
 from mmf_hfn.runs.checkpoint_file import part_of_checkpoint
@@ -27,8 +28,8 @@ class MultimodalModel(SentimentModel):
     def get_optimizer_parameters(self, config: DictConfig) -> list[dict[str, Any]]:
         """Trained jointly, the text encoder keeps its own rate and decay: Table 2's would erase it."""
         groups: list[dict[str, Any]] = [{"params": list(self.network.head.parameters())}]
-        if self.network.text_encoder is not None:
+        encoders = (part for part in self.network.children() if isinstance(part, TokenEncoder))
+        if weights := [weight for encoder in encoders for weight in encoder.parameters()]:
             tuning = self.config.fine_tuning
-            weights = list(self.network.text_encoder.parameters())
             groups.append({"params": weights, "lr": tuning.lr, "weight_decay": tuning.weight_decay})
         return groups

@@ -36,7 +36,7 @@ def fine_tuned_encoder(config: DictConfig) -> Path:
         splits = [Split(corpus, name) for name in getattr(corpus, "splits", SPLITS)]
         seen = [data.classes, *(SplitIndex(Split(corpus, name)).fingerprint for name in ("train", "val"))]
         folder = cache_folder(config) / "fine_tuned" / digest(seen, blueprint.text_encoder.digest, recipe)
-        for split in () if folder.exists() else splits:
+        for split in () if folder.exists() or not blueprint.reads_images else splits:
             blueprint.images.column(split)  # missing images show before the long work
         blueprint.release_encoders()
     with locked(folder):
@@ -79,6 +79,7 @@ def _fine_tune(recipe: Any, encoder: Path, config: DictConfig, folder: Path) -> 
             config.datasets: OmegaConf.to_container(config.dataset_config[config.datasets], resolve=True)
         },
         "env": {"save_dir": str(work), **{name: config.env[name] for name in ("cache_dir", "data_dir", "user_dir")}},
+        "cross_validation": config.cross_validation,
         "checkpoint": {"resume": True},
         "distributed": {"world_size": processes, "backend": options.backend},
     }

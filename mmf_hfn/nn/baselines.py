@@ -1,16 +1,14 @@
-"""The multimodal baselines of Table 3.
+"""The multimodal baselines of Table 3. Each representation takes `EncodedPosts`, and gives (B, width)."""
 
-Each representation takes tokens (B, L, D), their mask and sentence starts (B, L), images (B, N, G) and
-their mask (B, N), and gives (B, width).
-"""
-
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from mmf_hfn.nn.dropout import Dropout
-from mmf_hfn.nn.masking import Pool, filled_where_empty, masked_softmax
+from mmf_hfn.nn.head import EncodedPosts, Head
+from mmf_hfn.nn.masking import Pool, masked_softmax
 from mmf_hfn.nn.readers import AttentionPool, Sentences
 
 
@@ -23,8 +21,8 @@ class Concatenation(nn.Module):
         self.pool = pool
         self.width = text_width + image_width
 
-    def forward(self, tokens: Tensor, mask: Tensor, starts: Tensor, images: Tensor, image_mask: Tensor) -> Tensor:
-        return torch.cat([self.reader(tokens, mask, starts), self.pool(images, image_mask)], dim=-1)
+    def forward(self, posts: EncodedPosts) -> Tensor:
+        return torch.cat([self.reader(posts), self.pool(posts.images, posts.image_mask)], dim=-1)
 
 
 class TensorFusion(nn.Module):
@@ -38,8 +36,8 @@ class TensorFusion(nn.Module):
         self.image_layer = nn.Linear(image_width, text_width)
         self.product_layer = nn.Linear((text_width + 1) ** 2, text_width)
 
-    def forward(self, tokens: Tensor, mask: Tensor, starts: Tensor, images: Tensor, image_mask: Tensor) -> Tensor:
-        vectors = self.reader(tokens, mask, starts), self.image_layer(self.pool(images, image_mask)).tanh()
+    def forward(self, posts: EncodedPosts) -> Tensor:
+        vectors = self.reader(posts), self.image_layer(self.pool(posts.images, posts.image_mask)).tanh()
         text, image = (nn.functional.pad(vector, (0, 1), value=1.0) for vector in vectors)
         return self.product_layer((text.unsqueeze(2) * image.unsqueeze(1)).flatten(1)).relu()
 
@@ -59,15 +57,15 @@ class VisualAspectAttention(nn.Module):
         self.score = nn.Linear(self.width, 1, bias=False)
         self.image_attention = AttentionPool(self.width)
 
-    def forward(self, tokens: Tensor, mask: Tensor, starts: Tensor, images: Tensor, image_mask: Tensor) -> Tensor:
-        sentences, sentence_mask = self.sentences(tokens, mask, starts)
-        p, q = self.image_projection(images).tanh(), self.sentence_projection(sentences).tanh()
+    def forward(self, posts: EncodedPosts) -> Tensor:
+        sentences, sentence_mask = self.sentences(posts)
+        p, q = self.image_projection(posts.images).tanh(), self.sentence_projection(sentences).tanh()
         weights = masked_softmax((p + 1) * self.score.weight @ q.mT, sentence_mask.unsqueeze(1))
-        return self.image_attention(weights @ sentences, image_mask)
+        return self.image_attention(weights @ sentences, posts.image_mask)
 
 
-class Baseline(nn.Module):
-    """One of those representations under a classifier. A post with no image has `mean_image` (G,)."""
+class Baseline(Head):
+    """A representation under a classifier. A post with no image has `mean_image` (G,)."""
 
     mean_image: Tensor
 
@@ -77,10 +75,8 @@ class Baseline(nn.Module):
         self.register_buffer("mean_image", mean_image)
         self.classifier = nn.Sequential(Dropout(dropout), nn.Linear(representation.width, classes))
 
-    def forward(
-        self, tokens: Tensor, mask: Tensor, starts: Tensor, images: Tensor, image_mask: Tensor
-    ) -> dict[str, Tensor]:
-        with torch.autocast(tokens.device.type, enabled=False):  # a recurrence piles up rounding errors
-            filled = filled_where_empty(images.float(), image_mask, self.mean_image)
-            embedding = self.representation(tokens.float(), mask, starts, *filled)
+    def forward(self, posts: EncodedPosts) -> dict[str, Tensor]:
+        with torch.autocast(posts.tokens.device.type, enabled=False):  # a recurrence piles up rounding errors
+            exact = replace(posts, tokens=posts.tokens.float(), images=posts.images.float())
+            embedding = self.representation(exact.with_an_image(self.mean_image))
             return {"scores": self.classifier(embedding).log_softmax(dim=-1), "embedding": embedding}

@@ -5,7 +5,10 @@ from torch import Tensor, nn
 
 from mmf_hfn.nn.attention import SelfAttention, VisualAttention
 from mmf_hfn.nn.dropout import Dropout
+from mmf_hfn.nn.head import EncodedPosts
 from mmf_hfn.nn.masking import masked_mean, masked_sum
+
+Fused = tuple[Tensor, Tensor | None]
 
 
 class Residual(nn.Module):
@@ -24,16 +27,16 @@ class Residual(nn.Module):
 class Fusion(nn.Module):
     """Joins a post's text and images into F, which is `width` wide.
 
-    `forward` takes `HFN.forward`'s arguments, with at least one image a post. It returns F (B, width),
-    and the visual attention (B, N, M, L) or None.
+    `forward` takes `EncodedPosts.tensors`, with at least one image a post. It returns F (B, width),
+    and the visual attention (B, N, M, L) or None. To read more, such as the target's mask, override `fuse`.
     """
 
     def __init__(self, text_width: int, image_width: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.width = text_width
 
-
-Fused = tuple[Tensor, Tensor | None]
+    def fuse(self, posts: EncodedPosts) -> Fused:
+        return self(*posts.tensors)
 
 
 class FirstStep(Fusion):

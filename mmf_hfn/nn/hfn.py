@@ -4,13 +4,14 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.nn.fusion import DecisionFusion, Fusion
-from mmf_hfn.nn.masking import Pool, filled_where_empty
+from mmf_hfn.nn.head import EncodedPosts, Head
+from mmf_hfn.nn.masking import Pool
 
 CLASSIFIERS = ("fusion", "text", "image")
 """The order of `decisions` and `decision_weights`."""
 
 
-class HFN(nn.Module):
+class HFN(Head):
     """Eq. 1 to 7: three classifiers, and attention over their decisions.
 
     Args:
@@ -48,15 +49,8 @@ class HFN(nn.Module):
             classifier.weight.zero_()
             classifier.bias.copy_(class_shares.log())
 
-    def forward(
-        self, tokens: Tensor, token_mask: Tensor, summary: Tensor, images: Tensor, image_mask: Tensor
-    ) -> dict[str, Tensor]:
+    def forward(self, posts: EncodedPosts) -> dict[str, Tensor]:
         """
-        Args:
-            tokens: (B, L, D) token states, with `token_mask` (B, L).
-            summary: (B, D) the paper's T_CLS.
-            images: (B, N, G) image features, N >= 1, with `image_mask` (B, N).
-
         Returns:
             scores: (B, C) log y_O.
             decisions: (B, 3, C) each classifier's log-probabilities.
@@ -66,15 +60,15 @@ class HFN(nn.Module):
         """
         voting = None
         if self.image_classifier_abstains:
-            voting = nn.functional.pad(image_mask.any(dim=1, keepdim=True), (2, 0), value=True)
-        images, image_mask = filled_where_empty(images, image_mask, self.mean_image)
-        fused, word_attention = self.fusion(tokens, token_mask, summary, images, image_mask)
-        pooled = self.pool(images, image_mask)
+            voting = nn.functional.pad(posts.image_mask.any(dim=1, keepdim=True), (2, 0), value=True)
+        posts = posts.with_an_image(self.mean_image)
+        fused, word_attention = self.fusion.fuse(posts)
+        pooled = self.pool(posts.images, posts.image_mask)
         # The classifiers are tiny, and their small differences decide the label: keep float32.
-        with torch.autocast(tokens.device.type, enabled=False):
+        with torch.autocast(fused.device.type, enabled=False):
             logits = [
                 self.fusion_classifier(fused.float()),
-                self.text_classifier(summary.float()),
+                self.text_classifier(posts.summary.float()),
                 self.image_classifier(pooled.float()),
             ]
             decisions = torch.stack(logits, dim=1).log_softmax(dim=-1)

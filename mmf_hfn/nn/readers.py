@@ -4,7 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from mmf_hfn.nn.head import EncodedPosts
 from mmf_hfn.nn.masking import masked_mean, masked_softmax
+
+
+def run_over(recurrence: nn.RNNBase, items: Tensor, mask: Tensor) -> Tensor:
+    """items (B, L, width), mask (B, L) -> its states (B, L, H or 2H). Neither direction reads padding."""
+    packed = pack_padded_sequence(items, mask.sum(dim=1).cpu(), batch_first=True, enforce_sorted=False)
+    return pad_packed_sequence(recurrence(packed)[0], batch_first=True, total_length=mask.size(1))[0]
 
 
 class BiGru(nn.Module):
@@ -13,9 +20,7 @@ class BiGru(nn.Module):
         self.gru = nn.GRU(width, hidden_size, batch_first=True, bidirectional=True)
 
     def forward(self, items: Tensor, mask: Tensor) -> Tensor:
-        """items (B, L, width), mask (B, L) -> (B, L, 2H). Neither direction reads padding."""
-        packed = pack_padded_sequence(items, mask.sum(dim=1).cpu(), batch_first=True, enforce_sorted=False)
-        return pad_packed_sequence(self.gru(packed)[0], batch_first=True, total_length=mask.size(1))[0]
+        return run_over(self.gru, items, mask)
 
 
 class AttentionPool(nn.Module):
@@ -54,9 +59,11 @@ class Sentences(nn.Module):
         self.word_attention = AttentionPool(2 * hidden_size)
         self.sentence_gru = BiGru(2 * hidden_size, hidden_size)
 
-    def forward(self, tokens: Tensor, mask: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
-        """tokens (B, L, D), mask and starts (B, L) -> the states of S sentences (B, S, 2H), and their mask."""
-        words, word_mask = _in_rows(tokens[mask], (starts[mask].cumsum(0) - 1).bincount())
+    def forward(self, posts: EncodedPosts) -> tuple[Tensor, Tensor]:
+        """The states of S sentences (B, S, 2H), and their mask."""
+        mask, starts = posts.token_mask, posts.sentence_starts
+        assert starts is not None
+        words, word_mask = _in_rows(posts.tokens[mask], (starts[mask].cumsum(0) - 1).bincount())
         vectors = self.word_attention(self.word_gru(words, word_mask), word_mask)
         sentences, sentence_mask = _in_rows(vectors, starts.sum(dim=1))
         return self.sentence_gru(sentences, sentence_mask), sentence_mask
@@ -69,8 +76,8 @@ class FlatReader(nn.Module):
         super().__init__()
         self.gru = BiGru(width, hidden_size)
 
-    def forward(self, tokens: Tensor, mask: Tensor, starts: Tensor) -> Tensor:
-        return masked_mean(self.gru(tokens, mask), mask)
+    def forward(self, posts: EncodedPosts) -> Tensor:
+        return masked_mean(self.gru(posts.tokens, posts.token_mask), posts.token_mask)
 
 
 class HierarchicalReader(nn.Module):
@@ -81,5 +88,5 @@ class HierarchicalReader(nn.Module):
         self.sentences = Sentences(width, hidden_size)
         self.attention = AttentionPool(2 * hidden_size)
 
-    def forward(self, tokens: Tensor, mask: Tensor, starts: Tensor) -> Tensor:
-        return self.attention(*self.sentences(tokens, mask, starts))
+    def forward(self, posts: EncodedPosts) -> Tensor:
+        return self.attention(*self.sentences(posts))

@@ -1,6 +1,7 @@
 """How a checkpoint is written and checked. MMF still decides when, and what it holds."""
 
 import io
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,12 @@ class AtomicCheckpoint(checkpoint.Checkpoint):
         self.trainer.loss_watch.check()  # spoilt weights must not replace a good checkpoint
         saved: list[dict[str, Any]] = []
         no_files = {"open_if_main": lambda path, mode: io.BytesIO()} if IS_MAIN else {}
-        with replaced(checkpoint, torch=Overlay(torch, save=lambda content, file: saved.append(content)), **no_files):
+        wandb: Any = IS_MAIN and self.trainer.logistics_callback.wandb_logger
+        uploads: list[str] = []
+        with (
+            replaced(checkpoint, torch=Overlay(torch, save=lambda content, file: saved.append(content)), **no_files),
+            replaced(wandb, log_model_checkpoint=uploads.append) if wandb else nullcontext(),  # there is no file yet
+        ):
             super().save(update, iteration, update_best)
         if not saved:  # in every process but the first
             return
@@ -55,6 +61,8 @@ class AtomicCheckpoint(checkpoint.Checkpoint):
         numbered, keep = Path(self.models_foldername), self.config.checkpoint.max_to_keep
         with self.trainer.aside():
             write_checkpoint(saved[0] | {STAMP: stamp}, [*files, numbered / f"model_{update}.ckpt"] if keep else files)
+        for file in uploads:
+            wandb.log_model_checkpoint(file)
         if keep > 0:
             for old in sorted(numbered.glob("model_*.ckpt"), key=lambda file: int(file.stem[6:]))[:-keep]:
                 old.unlink()

@@ -97,3 +97,8 @@ class Confusion:
             "majority_accuracy": int(self.support.max()) / count,
             "count": count,
         }
+
+
+def lower_is_better(score: str) -> bool:
+    """Judging by its name."""
+    return any(word in score.lower() for word in ("loss", "error", "mae", "mse", "perplexity"))

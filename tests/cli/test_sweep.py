@@ -1,8 +1,10 @@
 import csv
 import json
+import shutil
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from PIL import Image
@@ -10,6 +12,9 @@ from scipy import stats
 
 from mmf_hfn.errors import UserError
 from mmf_hfn.runs.sweeps.plan import Sweep
+from mmf_hfn.runs.sweeps.statistics import holm
+from mmf_hfn.runs.sweeps.summary import Cell, Summary
+from mmf_hfn.runs.sweeps.tables import write_tables
 from tests.support.command import SCRIPTS, SMALL_DEMO
 
 DEMO = "projects/hfn/configs/demo.yaml"
@@ -26,8 +31,8 @@ def write(folder, **content):
     return str(folder / "sweep.yaml")
 
 
-def sweep(folder, **content):
-    command = [SCRIPTS / "mmf_hfn", "sweep", write(folder, **content), "--out", folder / "out", *SMALL_DEMO]
+def sweep(folder, options=SMALL_DEMO, **content):
+    command = [SCRIPTS / "mmf_hfn", "sweep", write(folder, **content), "--out", folder / "out", *options]
     return subprocess.run(command, capture_output=True, text=True, cwd=folder, timeout=300)
 
 
@@ -48,11 +53,13 @@ def test_a_sweep_survives_a_failure_tabulates_the_rest_and_skips_them_next_time(
     with (tmp_path / "out/table.csv").open() as file:
         table = {(row["row"], row["column"]): row for row in csv.DictReader(file)}
     expected = [np.mean(accuracies), np.std(accuracies, ddof=1), 2, 63.41, stats.ttest_rel(*np.mean(marks, axis=1))[1]]
+    expected += [expected[-1], *stats.t.interval(0.95, 1, expected[0], stats.sem(accuracies))]
     assert [*map(float, list(table["'=HFN & co", "Accuracy"].values())[2:])] == pytest.approx(expected)
     assert (table["broken", "Accuracy"]["seeds"], table["Other", "Accuracy"]["paper"]) == ("0", "70.0")
     assert done.stdout.strip() == (tmp_path / "out/table.md").read_text().strip()
     assert f"{expected[0]:.2f} ± {expected[1]:.2f}" in done.stdout
-    assert rf"=HFN \& co & {expected[0]:.2f} $\pm$" in (tmp_path / "out/table.tex").read_text()
+    best = max(float(table[row, "Accuracy"]["mean"]) for row in ("'=HFN & co", "image"))
+    assert rf"\textbf{{{best:.2f} $\pm$" in (tmp_path / "out/table.tex").read_text()
 
     plot = (tmp_path / "out/plot.png").read_bytes()
     again = sweep(tmp_path, rows={name: ROWS[name] for name in ("=HFN & co", "image")}, plot="training", **plan)
@@ -73,6 +80,43 @@ def test_a_grid_gives_a_run_for_each_value(tmp_path):
     assert sorted(config["model_config"]["hfn"]["alpha"] for config in configs) == [0, 0.5]
     assert "HFN, alpha = 0.5" in done.stdout
     assert Image.open(tmp_path / "out/plot.png").format == "PNG"
+
+
+def test_folds_hold_out_each_row_once_tuning_uses_validation_and_new_data_is_run_anew(tmp_path):
+    rows = [(f"dish {n} was {('awful', 'lovely')[n % 2]}", n % 2) for n in range(90)]
+    pd.DataFrame(rows, columns=["text", "label"]).to_csv(tmp_path / "t.csv", index=False)
+    options = [f"dataset_config.posts.table={tmp_path / 't.csv'}"]
+    plan = {"rows": {"CBOW": {"config": "projects/hfn/configs/cbow_lr/posts.yaml"}}, "folds": 2}
+    done = sweep(tmp_path, options, tune={"model_config.*.sentiment_weight": [0.0, 0.5]}, **plan)
+    assert done.returncode == 0, done.stderr
+    runs = pd.read_csv(tmp_path / "out/runs.csv")
+    assert (runs.fold.tolist(), set(runs.tuned)) == ([1, 2], {"model_config.cbow_lr.sentiment_weight=0.5"})
+    tests = [pd.read_csv(tmp_path / "out" / folder / "held_out.csv").query("split == 'test'") for folder in runs.folder]
+    assert sorted(pd.concat(tests).id) == list(range(1, 91))
+    accuracies = [100 * ((test.p_1 > 0.5) == test.label).mean() for test in tests]
+    assert pd.read_csv(tmp_path / "out/table.csv")["mean"][0] == pytest.approx(np.mean(accuracies))
+
+    (tmp_path / "t.csv").write_text((tmp_path / "t.csv").read_text().replace("dish 7 ", "soup 7 "))
+    again = sweep(tmp_path, options, tune={"model_config.*.sentiment_weight": [0.5]}, **plan)
+    assert (again.returncode, again.stderr.count("has finished")) == (0, 0)
+
+
+def test_holms_correction():
+    assert holm([0.04, 0.01, 0.03, 0.6, 0.005]) == pytest.approx([0.09, 0.04, 0.09, 0.6, 0.025])
+    assert (holm([0.7, 0.6]), holm([])) == ([1, 1], [])
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_table_compiles_whatever_its_rows_are_called(tmp_path):
+    names = ["[α] = 0.1, λ ≥ 2", "*50% & #1_{x} \\end ~^$", "Größe é ą ð «好» 🙂", "\\input{missing}"]
+    plan = Sweep(dict.fromkeys(names), {"A long heading, in two lines": None}, "Accuracy by α", seeds=[1, 2])
+    cells = {name: dict.fromkeys(plan.columns, Cell([70, 72], (58.3, 83.7), 71, is_best=True)) for name in names}
+    write_tables(Summary(plan, {}, cells), tmp_path)
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+    (tmp_path / "paper.tex").write_text(document)
+    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b"")
+    assert done.returncode == 0, done.stdout
+    assert r"\label{tab:accuracy-by}" in (tmp_path / "table.tex").read_text()
 
 
 def test_an_override_reaches_only_the_runs_that_use_it_and_renames_them(tmp_path):
@@ -103,6 +147,7 @@ def test_rows_that_differ_in_a_setting_never_become_one_run(tmp_path):
         ({"rows": {"a": {"confg": DEMO}}}, "Did you mean 'config'"),
         ({"row": {}}, "is not a sweep"),
         ({"rows": ROWS, "columns": COLUMNS, "compare_with": "imag"}, "Did you mean 'image'"),
+        ({"rows": ROWS, "columns": COLUMNS, "folds": 1}, "folds must be a whole number from 2"),
         ({"rows": ROWS}, "quotes 2 figures for 1 columns"),
     ],
 )

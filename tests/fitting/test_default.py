@@ -1,7 +1,12 @@
-"""`mmf_hfn train` with no recipe named, and `mmf_hfn label`."""
+"""`mmf_hfn train` with no recipe named, and `mmf_hfn label`.
+
+Every test of the real encoders is in this file, so that only one worker keeps copies of them.
+"""
 
 import functools
 import json
+import re
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -10,6 +15,7 @@ from omegaconf import OmegaConf
 from PIL import Image
 
 import mmf_hfn
+from mmf_hfn.corpora.demo import Demo
 from mmf_hfn.errors import UserError
 from mmf_hfn.fitting import plan
 from tests.support import command
@@ -123,3 +129,28 @@ def test_stars_get_an_expected_value_and_a_mean_error(cli):
     np.testing.assert_allclose(found.expected, found[["p_1", "p_3", "p_10"]] @ [1, 3, 10], atol=1e-4)
     scores = json.loads(cli("evaluate", "stars/model", "t.csv", "--json").succeeded().output)
     assert scores["mean_error"] == pytest.approx((found.label - stars.label).abs().mean())
+
+
+def test_the_manuals_walk_through_runs(cli, tmp_path):
+    """Its first command needs the real encoders. Training has small ones, to save time."""
+    corpus = Demo(tmp_path, 45, 1, 1, photos_per_food=2)
+    posts, page = list(corpus.posts("train")), (command.ROOT / "docs/walkthrough.md").read_text("utf-8")
+    photos = [
+        post.images[0].relative_to(tmp_path).as_posix() if n % 3 == 0 and post.images else None
+        for n, post in enumerate(posts)
+    ]
+    sheet = pd.DataFrame(
+        {"city": ["Oslo", "Rome", "Lima"] * 15, "review": [post.text for post in posts], "photos": photos}
+    )
+    sheet.to_excel("reviews.xlsx", index=False)
+    lines = [shlex.split(line)[1:] for line in re.findall(r"^mmf_hfn .*", page, re.MULTILINE)]
+    assert [words[0] for words in lines] == ["label", "train", "predict", "explain"]
+    for words in lines:
+        cli(*words, *[command.SMALL_VOTERS] * (words[0] == "train")).succeeded()
+        if words[0] == "label":
+            checked = [corpus.classes[post.label] for post in posts[:36]] + [None] * 9
+            pd.read_excel("draft.xlsx").assign(checked=checked).to_excel("draft.xlsx", index=False)
+    final = pd.read_excel("labelled.xlsx")
+    pd.testing.assert_frame_equal(final[sheet.columns], pd.read_excel("reviews.xlsx"))
+    assert final.label.isin(corpus.classes).all()
+    assert "Lima" in (tmp_path / "report.html").read_text("utf-8")

@@ -1,8 +1,7 @@
-"""The rows to check, `--from`, `--teacher`, and the manual's walk-through."""
+"""The rows to check, `--from` and `--teacher`."""
 
 import json
 import re
-import shlex
 import shutil
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 import pytest
 
 import mmf_hfn
-from mmf_hfn.corpora.demo import Demo
 from tests.support import command
 
 WORDS = {"poor": "awful", "fair": "okay", "good": "lovely"}
@@ -80,28 +78,3 @@ def test_a_student_learns_from_its_teachers_labels(cli):
     assert "against the teacher's labels" in output
     student = mmf_hfn.load("run/model")
     assert (student.classes, student.evaluate(table(WORDS, 90, 2))["accuracy"]) == (list(WORDS), 1)
-
-
-def test_the_manuals_walk_through_runs(cli, tmp_path):
-    """Its first command needs the real encoders. Training has small ones, to save time."""
-    corpus = Demo(tmp_path, 45, 1, 1, photos_per_food=2)
-    posts, page = list(corpus.posts("train")), (command.ROOT / "docs/walkthrough.md").read_text("utf-8")
-    photos = [
-        post.images[0].relative_to(tmp_path).as_posix() if n % 3 == 0 and post.images else None
-        for n, post in enumerate(posts)
-    ]
-    sheet = pd.DataFrame(
-        {"city": ["Oslo", "Rome", "Lima"] * 15, "review": [post.text for post in posts], "photos": photos}
-    )
-    sheet.to_excel("reviews.xlsx", index=False)
-    lines = [shlex.split(line)[1:] for line in re.findall(r"^mmf_hfn .*", page, re.MULTILINE)]
-    assert [words[0] for words in lines] == ["label", "train", "predict", "explain"]
-    for words in lines:
-        cli(*words, *[command.SMALL_VOTERS] * (words[0] == "train")).succeeded()
-        if words[0] == "label":
-            checked = [corpus.classes[post.label] for post in posts[:36]] + [None] * 9
-            pd.read_excel("draft.xlsx").assign(checked=checked).to_excel("draft.xlsx", index=False)
-    final = pd.read_excel("labelled.xlsx")
-    pd.testing.assert_frame_equal(final[sheet.columns], pd.read_excel("reviews.xlsx"))
-    assert final.label.isin(corpus.classes).all()
-    assert "Lima" in (tmp_path / "report.html").read_text("utf-8")

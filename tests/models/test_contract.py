@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from omegaconf import OmegaConf
 
 import mmf_hfn
 from mmf_hfn.corpora import Split
@@ -16,10 +17,11 @@ from tests.support.corpora import write_vectors
 MODELS = {
     "hfn in two stages": [*command.TWO_STAGES, "model_config.hfn.precision=float32"],
     "hfn joint": [*command.QUICK, "model_config.hfn={text_training: joint, pooling: avg, precision: float32}"],
-    "hfn with two views": [
+    "hfn with two views in regions": [
         *command.QUICK,
         "model_config.hfn={image_views: [whole, centre], text_summary: mean, image_dropout: 0.3, precision: float32}",
         "model_config.hfn={classifier_start: prior, classifier_lr: 0.01, image_classifier_abstains: true}",
+        "model_config.hfn={image_grid: 2, mark_target: true}",
         "training.group_by_length=true",
     ],
     "frozen_hfn": [*command.FROZEN, "model_config.frozen_hfn.precision=float32"],
@@ -43,6 +45,12 @@ MODELS = {
             "bigru": "precision: float32, text_training: joint",
             "han": "precision: float32",
             "vistanet": "precision: float32, text_encoder: {vectors}",
+            "memnet": "precision: float32, text_encoder: {vectors}",
+            "ram": "precision: float32",
+            "estr": "precision: float32, text_training: joint",
+            "mimn": "precision: float32",
+            "esafn": "precision: float32, text_encoder: {vectors}",
+            "tombert": "precision: float32, pooling: both",
         }.items()
     },
 }
@@ -56,12 +64,14 @@ def options(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(options, tmp_path_factory):
-    return command.run(options, tmp_path_factory.mktemp("contract")).succeeded()
+    yield command.run(options, folder := tmp_path_factory.mktemp("contract")).succeeded()
+    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="module")
-def posts(tmp_path_factory):
-    return list(Split(Demo(tmp_path_factory.mktemp("demo"), 1, 1, 81, photos_per_food=2), "test"))
+def posts(trained):
+    task = OmegaConf.load(trained.folder / "config.yaml").dataset_config.hfn_demo.task
+    return list(Split(Demo(trained.folder.parent, 1, 1, 81, photos_per_food=2, task=task), "test"))
 
 
 def test_the_moved_folder_and_mmf_predict_give_the_runs_scores(trained, options, posts, tmp_path):

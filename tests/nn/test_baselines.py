@@ -6,6 +6,7 @@ from torch.testing import assert_close
 
 from mmf_hfn.nn.ablations import FUSIONS
 from mmf_hfn.nn.baselines import Concatenation, TensorFusion, VisualAspectAttention
+from mmf_hfn.nn.head import EncodedPosts
 from mmf_hfn.nn.masking import masked_max, masked_mean
 from mmf_hfn.nn.readers import FlatReader, HierarchicalReader, sentence_starts
 from tests.support.hfn_reference import affine, attention, layer_norm, res, softmax
@@ -22,11 +23,12 @@ def batch():
     starts = torch.zeros(2, 12, dtype=torch.bool)
     starts[0, [0, 2, 6]] = starts[1, [0, 1, 2, 3]] = True
     mask = torch.arange(12) < torch.tensor([[sum(SENTENCES)], [12]])
-    return torch.randn(2, 12, D), mask, starts, torch.randn(2, 4, G), torch.arange(4) < torch.tensor([[IMAGES], [4]])
+    tokens, images = torch.randn(2, 12, D), (torch.randn(2, 4, G), torch.arange(4) < torch.tensor([[IMAGES], [4]]))
+    return EncodedPosts(tokens, mask, tokens[:, 0], *images, sentence_starts=starts)
 
 
 def unpadded(batch):
-    return batch[0][0, : sum(SENTENCES)], batch[3][0, :IMAGES]
+    return batch.tokens[0, : sum(SENTENCES)], batch.images[0, :IMAGES]
 
 
 def attended(pool, items):
@@ -42,17 +44,17 @@ def sentence_states(module, words):
 def test_bigru_and_han(batch):
     words, images = unpadded(batch)
     bigru = Concatenation(FlatReader(D, H), masked_max, 2 * H, G)
-    assert_close(bigru(*batch)[0], torch.cat([bigru.reader.gru.gru(words)[0].mean(0), images.amax(0)]), **CLOSE)
+    assert_close(bigru(batch)[0], torch.cat([bigru.reader.gru.gru(words)[0].mean(0), images.amax(0)]), **CLOSE)
     han = Concatenation(HierarchicalReader(D, H), masked_mean, 2 * H, G)
     text = attended(han.reader.attention, sentence_states(han.reader.sentences, words))
-    assert_close(han(*batch)[0], torch.cat([text, images.mean(0)]), **CLOSE)
+    assert_close(han(batch)[0], torch.cat([text, images.mean(0)]), **CLOSE)
 
 
 def test_tfn(batch):
     (words, images), tfn = unpadded(batch), TensorFusion(FlatReader(D, H), masked_mean, 2 * H, G)
     text, image = tfn.reader.gru.gru(words)[0].mean(0), affine(tfn.image_layer, images.mean(0)).tanh()
     product = torch.tensor([t * i for t in [*text.tolist(), 1] for i in [*image.tolist(), 1]])
-    assert_close(tfn(*batch)[0], affine(tfn.product_layer, product).relu(), **CLOSE)
+    assert_close(tfn(batch)[0], affine(tfn.product_layer, product).relu(), **CLOSE)
 
 
 def test_vistanet(batch):
@@ -62,7 +64,7 @@ def test_vistanet(batch):
         p = affine(net.image_projection, image).tanh()
         qs = [affine(net.sentence_projection, sentence).tanh() for sentence in sentences]
         documents.append(softmax([affine(net.score, p * q + q)[0] for q in qs]) @ sentences)
-    assert_close(net(*batch)[0], attended(net.image_attention, documents), **CLOSE)
+    assert_close(net(batch)[0], attended(net.image_attention, documents), **CLOSE)
 
 
 def test_a_sentence_starts_after_a_run_of_stops():
@@ -84,4 +86,4 @@ def test_the_ablations(batch, name):
     else:
         text, image = words[0], queries.mean(0)
         expected = {"concat": torch.cat([text, image]), "add": text + image, "mul": text * image}[name]
-    assert_close(fusion(batch[0], batch[1], batch[0][:, 0], *batch[3:])[0][0], expected, **CLOSE)
+    assert_close(fusion.fuse(batch)[0][0], expected, **CLOSE)

@@ -7,6 +7,7 @@ from torch.testing import assert_close
 from mmf_hfn.nn.attention import VisualAttention
 from mmf_hfn.nn.dropout import Dropout
 from mmf_hfn.nn.fusion import RepresentationFusion, Residual
+from mmf_hfn.nn.head import EncodedPosts
 from mmf_hfn.nn.hfn import HFN
 from mmf_hfn.nn.losses import decision_loss, similarity_loss
 from mmf_hfn.nn.masking import POOLING
@@ -39,14 +40,14 @@ def batch_of(posts, extra=0):
         return padded, torch.arange(slots) < torch.tensor([len(item) for item in items])[:, None]
 
     tokens, token_mask = pad([words for words, _ in posts], D)
-    return tokens, token_mask, tokens[:, 0], *pad([images for _, images in posts], G)
+    return EncodedPosts(tokens, token_mask, tokens[:, 0], *pad([images for _, images in posts], G))
 
 
 @pytest.mark.parametrize("pooling", POOLING)
 @given(sizes=shapes)
 def test_equations_1_to_7_match_the_reference(pooling, sizes):
     hfn, posts = network(pooling), make_posts(sizes)
-    output = hfn(*batch_of(posts))
+    output = hfn(batch_of(posts))
     for row, (words, images) in enumerate(posts):
         final, three, weights = reference.decisions(hfn, words, words[0], images, pooling)
         assert_close(output["scores"][row].exp(), final, **CLOSE)
@@ -64,7 +65,7 @@ def test_folded_attention_gives_the_values_and_weights_of_equations_1_and_2():
 
 def test_losses_and_all_their_gradients_match_the_reference():
     hfn, posts, labels = network(), make_posts([(5, 3), (2, 0), (4, 1)]), [3, 0, 1]
-    output = hfn(*batch_of(posts))
+    output = hfn(batch_of(posts))
     ours = (
         decision_loss(output["scores"], output["decisions"], torch.tensor(labels)),
         similarity_loss(output["decisions"]),
@@ -87,8 +88,8 @@ def test_losses_and_all_their_gradients_match_the_reference():
 @given(sizes=shapes, extra=st.integers(0, 3))
 def test_padding_empty_slots_and_batch_mates_change_no_score(pooling, sizes, extra):
     hfn, posts = network(pooling), make_posts(sizes)
-    alone = torch.cat([hfn(*batch_of([post]))["scores"] for post in posts])
-    assert_close(hfn(*batch_of(posts, extra))["scores"], alone, **CLOSE)
+    alone = torch.cat([hfn(batch_of([post]))["scores"] for post in posts])
+    assert_close(hfn(batch_of(posts, extra))["scores"], alone, **CLOSE)
 
 
 def test_dropout_spares_the_shortcut():
@@ -106,9 +107,9 @@ def test_certain_classifiers_give_finite_losses():
 def test_half_precision_stays_close_and_scores_in_float32(dtype):
     hfn, batch = network(), batch_of(make_posts([(5, 3), (2, 0)]))
     with computing_in(dtype, torch.device("cpu")):
-        scores = hfn(*batch)["scores"]
+        scores = hfn(batch)["scores"]
     assert scores.dtype == torch.float32
-    assert 0 < (scores.exp() - hfn(*batch)["scores"].exp()).abs().max() < 0.03
+    assert 0 < (scores.exp() - hfn(batch)["scores"].exp()).abs().max() < 0.03
 
 
 @pytest.mark.parametrize(("native", "expected"), [(True, torch.bfloat16), (False, torch.float32)])
@@ -136,14 +137,14 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
 def test_from_the_prior_every_post_gets_the_classes_shares():
     hfn, shares = network(), torch.tensor([0.1, 0.2, 0.3, 0.4])
     hfn.start_from_prior(shares)
-    assert_close(hfn(*batch_of(make_posts([(5, 3), (2, 0)])))["scores"].exp(), shares.expand(2, -1))
+    assert_close(hfn(batch_of(make_posts([(5, 3), (2, 0)])))["scores"].exp(), shares.expand(2, -1))
 
 
 def test_the_image_classifier_abstains_only_where_there_is_no_image():
     hfn, batch = network(), batch_of(make_posts([(5, 3), (2, 0)]))
-    voting = hfn(*batch)["decision_weights"]
+    voting = hfn(batch)["decision_weights"]
     hfn.image_classifier_abstains = True
-    output = hfn(*batch)
+    output = hfn(batch)
     other_two = voting[1] * torch.tensor([1, 1, 0]) / voting[1, :2].sum()
     assert_close(output["decision_weights"], torch.stack([voting[0], other_two]))
     decision_loss(output["scores"], output["decisions"], torch.tensor([0, 1])).backward()

@@ -10,6 +10,7 @@ model_config:
     image_encoder: timm/vgg16.tv_in1k
     max_length: 256
     max_images: 4
+    image_grid: 1
     standardize_images: true
     text_training: frozen
     fine_tuning: {epochs: 4, batch_size: 32, lr: 2.0e-5, weight_decay: 0.01, seed: 1}

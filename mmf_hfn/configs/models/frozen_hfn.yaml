@@ -13,6 +13,8 @@ model_config:
     encoded_rows: null
     # A longer text keeps half as many from its opening, and half from its ending.
     max_length: 128
+    # Put a post's target in brackets in its text, and ask about it. null is true for posts that have targets.
+    brackets_target: null
     image_encoder: timm/vit_base_patch32_clip_quickgelu_224.openai
     image_views: [whole]
     max_images: 4

@@ -16,8 +16,12 @@ model_config:
     # T_CLS. cls: the first token's state. mean: the mean of all the states.
     text_summary: cls
     max_images: 4
-    # Each is a query of its own. centre: the encoder's usual crop. whole: all of the photo, squeezed.
+    # Each view fills an image slot. centre: the encoder's usual crop. whole: all of the photo, squeezed.
     image_views: [centre]
+    # Above 1, each view fills a slot for each region of a grid with this side. 7 is ResNet's feature map.
+    image_grid: 1
+    # Tell a fusion step of your own which tokens are the target's.
+    mark_target: false
     # By the training images' mean and deviation. The paper uses the features as they are.
     standardize_images: false
     # The paper's three steps, or an ablation: step1, step12, concat, add or mul.

@@ -1,8 +1,10 @@
 """A sweep file, as the runs behind each cell of its table."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any, Self
@@ -10,23 +12,47 @@ from typing import Any, Self
 import yaml
 from omegaconf import OmegaConf
 
+from mmf_hfn.configs import config_file
+from mmf_hfn.corpora.folds import MAX_FOLDS
 from mmf_hfn.errors import UserError, one_of, unknown
 from mmf_hfn.runs.overrides import split_options
 from mmf_hfn.runs.shipped import config_files, find_config
 from mmf_hfn.utils.files import digest
 
 MAX_RUNS = 10_000
-_OWN_MODELS = ("hfn", "frozen_hfn", "text_classifier", "cbow_lr", "cbow_da_lr", "tfn", "bigru", "han", "vistanet")
-"""These take their inputs' settings from their `model_config`, and every other from `post_inputs`."""
 _SECTIONS = {"model_config": "model", "dataset_config": "datasets"}
+_SET_BY_THE_SWEEP = ("env.save_dir", "training.seed", "config", "model", "datasets", "cross_validation.fold")
 
 
 @dataclass(frozen=True)
 class Run:
-    """`options` are `mmf_run`'s. `name` changes with them and with the config's content."""
+    """
+    Attributes:
+        settings: `mmf_run`'s options, less the seed and the fold.
+        recipe: the model, the dataset, and a digest of the settings and of the config's content.
+        fold: from 1, or 0 on the corpus's own splits.
+        tuned: its values of the settings that the sweep tunes.
+        data: a digest of what it reads.
+    """
 
-    options: tuple[str, ...]
-    name: str
+    settings: tuple[str, ...]
+    recipe: str
+    seed: int
+    fold: int = 0
+    tuned: str = ""
+    data: str = ""
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return *self.settings, f"training.seed={self.seed}", *[f"cross_validation.fold={self.fold}"] * bool(self.fold)
+
+    @property
+    def name(self) -> str:
+        return f"{self.recipe}-{self.data[:6]}-seed{self.seed}" + f"-fold{self.fold}" * bool(self.fold)
+
+
+Cells = dict[tuple[str, str], list[Run]]
+"""The runs behind each row and column."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +79,9 @@ class Sweep:
     columns: Mapping[str, Column]
     title: str = "Sweep"
     seeds: Sequence[int] = (1,)
+    folds: int | None = None
     overrides: Mapping[str, Any] = field(default_factory=dict)
+    tune: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     compare_with: str | None = None
     quoted: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
     plot: str = "bars"
@@ -81,7 +109,9 @@ class Sweep:
             raise UserError("A sweep needs a row, and seeds that are whole numbers from 0 up.")
         if len(set(self.seeds)) < len(self.seeds):
             raise UserError("A seed is repeated, which would understate the deviation.")
-        if len(self.rows) * len(self.seeds) > MAX_RUNS:
+        if self.folds is not None and not (type(self.folds) is int and 2 <= self.folds <= MAX_FOLDS):
+            raise UserError(f"folds must be a whole number from 2 to {MAX_FOLDS}, not {self.folds!r}.")
+        if len(self.rows) * len(self.seeds) * (self.folds or 1) * math.prod(map(len, self.tune.values())) > MAX_RUNS:
             raise UserError(f"A sweep may have at most {MAX_RUNS:,} runs.")
         if self.plot == "grid" and any(len(row.point) != 1 for row in self.rows.values()):
             raise UserError("plot: grid needs a grid of one setting.")
@@ -89,37 +119,54 @@ class Sweep:
             if figures and len(figures) != len(self.columns):
                 raise UserError(f"{name} quotes {len(figures)} figures for {len(self.columns)} columns.")
 
-    def runs(self, options: Sequence[str] = ()) -> dict[tuple[str, str], list[Run]]:
-        """A run for each seed, by row and column. `options` come last, and so outrank the file."""
-        given, cells = split_options(options), {}
-        unused = {("the command line", key) for key, _ in given}
-        reached: set[tuple[str, str]] = set()
-        for (row_name, row), (column_name, column) in product(self.rows.items(), self.columns.items()):
+    def runs(self, options: Sequence[str] = ()) -> Cells:
+        """A run for each seed, fold and value to tune. `options` come last, and so outrank the file."""
+        cells: Cells = {place: [] for place in product(self.rows, self.columns)}
+        reached: dict[tuple[str, str], bool] = {}
+        for (row_name, column_name), tuned in product(cells, _points(self.tune)):
+            row, column = self.rows[row_name], self.columns[column_name]
             config = row.config.replace("{dataset}", column.dataset)
             written = _with_includes(config)
             layers = {"the file": self.overrides, f"the column {column_name}": column.overrides}
-            layers |= {f"the row {row_name}": row.overrides, "the grid": row.point}
-            pairs = [(key, json.dumps(v, ensure_ascii=False)) for layer in layers.values() for key, v in layer.items()]
-            unused |= (named := {(place, key) for place, layer in layers.items() for key in layer})
-            reached |= {
-                (place, key)
-                for place, key in named | {("the command line", k) for k, _ in given}
-                if _aimed(key, written)
-            }
-            chosen = [f"{aimed}={text}" for key, text in [*pairs, *given] if (aimed := _aimed(key, written))]
-            name = f"{written.get('model')}-{written.get('datasets')}-{digest(written, chosen)[:10]}"
-            cells[row_name, column_name] = [
-                Run((f"config={config}", *chosen, f"training.seed={seed}"), f"{name}-seed{seed}") for seed in self.seeds
-            ]
-        for place, key in sorted(unused - reached):
+            layers |= {f"the row {row_name}": row.overrides, "the grid": row.point, "tune": tuned}
+            layers["folds"] = {"cross_validation.folds": self.folds} if self.folds else {}
+            overrides = [(place, key, _as_yaml(v)) for place, layer in layers.items() for key, v in layer.items()]
+            settings, own = [], []
+            for place, key, text in (*overrides, *(("the command line", *pair) for pair in split_options(options))):
+                aimed = _aimed(key, written)
+                reached[place, key] = bool(aimed) or reached.get((place, key), False)
+                settings += [f"{aimed}={text}"] * bool(aimed)
+                own += settings[-1:] * bool(aimed and place == "tune")
+            recipe = f"{written.get('model')}-{written.get('datasets')}-{digest(written, settings)[:10]}"
+            for seed, fold in product(self.seeds, range(1, self.folds + 1) if self.folds else [0]):
+                run = Run((f"config={config}", *settings), recipe, seed, fold, " ".join(own))
+                cells[row_name, column_name] += [run] * (run not in cells[row_name, column_name])
+        for place, key in sorted(override for override, does in reached.items() if not does):
             raise UserError(f"{key} applies to no run of this sweep. It is set by {place}.")
         return cells
 
 
+def _as_yaml(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    for key, values in grid.items():
+        if not isinstance(values, list) or not values:
+            raise UserError(f"{key} needs a list of values, not {values!r}.")
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+@cache
+def _own_models() -> set[str]:
+    """These take their inputs' settings from their `model_config`, and every other from `post_inputs`."""
+    files = Path(config_file("models/hfn")).parent.glob("*.yaml")
+    return {name for file in files for name in _read_yaml(str(file))["model_config"]}
+
+
 def _rows_over_grid(written: Mapping[str, Any], grid: Mapping[str, Sequence[Any]]) -> dict[str, Row]:
     rows = {}
-    for (name, row), values in product(written.items(), product(*grid.values())):
-        point = dict(zip(grid, values, strict=True))
+    for (name, row), point in product(written.items(), _points(grid)):
         settings = (f"{key.rpartition('.')[2]} = {value}" for key, value in point.items())
         rows[", ".join([str(name), *settings])] = _made(Row, row | {"point": point})
     return rows
@@ -128,10 +175,10 @@ def _rows_over_grid(written: Mapping[str, Any], grid: Mapping[str, Sequence[Any]
 def _aimed(key: str, config: Mapping[str, Any]) -> str | None:
     """`key` with `*` as the run's model or dataset, or None if it is meant for another one."""
     section, name, *rest = [*key.split("."), ""]
-    if key in ("env.save_dir", "training.seed", "config", "model", "datasets"):
-        raise UserError(f"A sweep sets {key} itself: use --out, --seeds, or a row's config.")
+    if key in _SET_BY_THE_SWEEP:
+        raise UserError(f"A sweep sets {key} itself: use --out, --seeds, folds, or a row's config.")
     if section == "post_inputs":
-        return None if config.get("model") in _OWN_MODELS else key
+        return None if config.get("model") in _own_models() else key
     if section not in _SECTIONS or not name:
         return key
     used = config.get(_SECTIONS[section])

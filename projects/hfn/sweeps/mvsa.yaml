@@ -1,5 +1,5 @@
 # Every model on MVSA, with the same small encoders: BERT-tiny, fine-tuned, and CLIP ViT-B/32, frozen.
-# The folder holds MVSA_Single/, and vectors.txt from `mmf_hfn export`.
+# The folder holds MVSA_Single/, and word vectors as vectors.txt.
 #
 #   mmf_hfn sweep projects/hfn/sweeps/mvsa.yaml env.data_dir=<folder>
 title: MVSA-Single
@@ -19,8 +19,11 @@ overrides:
   model_config.bigru: *encoders
   model_config.han: *encoders
   model_config.hfn: {<<: *encoders, heads: 4, dropout: 0.3}
-  optimizer.params: {lr: 3.0e-4, weight_decay: 0.01}
+  optimizer.params.weight_decay: 0.01
   training: {batch_size: 32, max_epochs: 4}
+
+tune:
+  optimizer.params.lr: [2.0e-4, 1.0e-3, 5.0e-3]
 
 columns:
   Validation: {split: val}
@@ -30,7 +33,7 @@ columns:
 rows:
   Word vectors:
     config: projects/hfn/configs/text_classifier/mvsa.yaml
-    overrides: {model_config.*.text_encoder: "${env.data_dir}/vectors.txt", optimizer.params.lr: 0.02}
+    overrides: {model_config.*.text_encoder: "${env.data_dir}/vectors.txt"}
   BERT:
     config: projects/hfn/configs/text_classifier/mvsa.yaml
   TFN:
@@ -61,6 +64,9 @@ rows:
     overrides: {model_config.hfn.fusion: step12}
   HFN:
     config: projects/hfn/configs/mvsa.yaml
+  HFN (joint):
+    config: projects/hfn/configs/mvsa.yaml
+    overrides: {model_config.hfn.text_training: joint}
   concat_bert:
     config: projects/hfn/configs/concat_bert/mvsa.yaml
   late_fusion:
@@ -69,7 +75,6 @@ rows:
     config: projects/hfn/configs/unimodal_text/mvsa.yaml
   unimodal_image:
     config: projects/hfn/configs/unimodal_image/mvsa.yaml
-    overrides: {optimizer.params.lr: 1.0e-3}
   mmbt:
     config: projects/hfn/configs/mmbt/mvsa.yaml
   visual_bert:

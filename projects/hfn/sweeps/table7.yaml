@@ -1,5 +1,5 @@
 # Table 7 of the HFN paper, and MMF's baselines.
-# The folder holds twitter/: see docs/data.md.
+# The folder holds twitter/ and glove.6B.300d.txt: see docs/data.md.
 #
 #   mmf_hfn sweep projects/hfn/sweeps/table7.yaml env.data_dir=<folder>
 title: Twitter-15 and Twitter-17
@@ -12,16 +12,25 @@ columns:
   Twitter-17 accuracy: {dataset: twitter17}
   Twitter-17 macro F1: {dataset: twitter17, score: macro_f1}
 
-# Not run: these are the paper's figures.
-quoted:
-  MemNet: [70.11, 61.76, 64.18, 60.90]
-  RAM: [70.68, 63.05, 64.42, 61.01]
-  ESTR: [71.36, 64.28, 65.80, 62.00]
-  MIMN: [71.84, 65.69, 65.88, 62.99]
-  ESAFN: [73.38, 63.98, 66.13, 63.63]
-  TomBERT: [76.37, 72.60, 69.61, 67.48]
-
 rows:
+  MemNet:
+    config: "projects/hfn/configs/memnet/{dataset}.yaml"
+    paper: [70.11, 61.76, 64.18, 60.90]
+  RAM:
+    config: "projects/hfn/configs/ram/{dataset}.yaml"
+    paper: [70.68, 63.05, 64.42, 61.01]
+  ESTR:
+    config: "projects/hfn/configs/estr/{dataset}.yaml"
+    paper: [71.36, 64.28, 65.80, 62.00]
+  MIMN:
+    config: "projects/hfn/configs/mimn/{dataset}.yaml"
+    paper: [71.84, 65.69, 65.88, 62.99]
+  ESAFN:
+    config: "projects/hfn/configs/esafn/{dataset}.yaml"
+    paper: [73.38, 63.98, 66.13, 63.63]
+  TomBERT:
+    config: "projects/hfn/configs/tombert/{dataset}.yaml"
+    paper: [76.37, 72.60, 69.61, 67.48]
   BERT:
     config: "projects/hfn/configs/text_classifier/{dataset}.yaml"
     paper: [74.15, 68.86, 68.15, 65.23]

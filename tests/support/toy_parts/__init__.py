@@ -80,6 +80,22 @@ class Linear(BaseModel):
         return {"scores": scores * torch.nan if broken else scores}
 
 
+@registry.register_model("toy_words")
+class Words(BaseModel):
+    @classmethod
+    def config_path(cls):
+        return CONFIG
+
+    def build(self):
+        self.words = torch.nn.EmbeddingBag(30522, 5)
+
+    def forward(self, sample_list):
+        scores = self.words(sample_list.input_ids)
+        if self.config.likes_images and (images := sample_list.get("image_feature_0")) is not None:
+            scores = scores + images[:, 0, :5]
+        return {"scores": scores}
+
+
 class Constant(BaseMetric):
     def __init__(self, value=0.0):
         super().__init__("constant")

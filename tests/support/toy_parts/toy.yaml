@@ -5,6 +5,7 @@ dataset_config:
   toy_too: *toy
 
 model_config:
+  toy_words: {likes_images: false, losses: [{type: cross_entropy}]}
   toy_linear:
     nan_in: nowhere
     replay_seeds: false

@@ -1,0 +1,79 @@
+"""A target and the words around it, from the tokens of a text that is followed by its target."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from mmf_hfn.nn.head import EncodedPosts, Role
+from mmf_hfn.nn.masking import masked_mean, masked_softmax
+from mmf_hfn.nn.readers import run_over
+
+
+@dataclass(frozen=True)
+class Items:
+    """values (B, K, width), with the real ones first, and their mask (B, K)."""
+
+    values: Tensor
+    mask: Tensor
+
+    def read_by(self, recurrence: nn.RNNBase) -> "Items":
+        return Items(run_over(recurrence, self.values, self.mask), self.mask)
+
+    def mean(self) -> Tensor:
+        return masked_mean(self.values, self.mask)
+
+    def attended(self, logits: Tensor) -> Tensor:
+        """Their mean (B, width), weighted by the softmax of `logits` (B, K, 1)."""
+        return (masked_softmax(logits.mT, self.mask[:, None]) @ self.values)[:, 0]
+
+
+def joined(values: Tensor, *parts: Tensor) -> Items:
+    """Of values (B, L, ...), those under the first mask (B, L), then those under the second, and so on."""
+    rank = torch.full_like(parts[0], len(parts), dtype=torch.long)
+    for number, part in reversed(list(enumerate(parts))):
+        rank = rank.masked_fill(part, number)
+    rank, order = rank.sort(dim=1, stable=True)
+    mask = rank < len(parts)
+    longest = int(mask.sum(dim=1).max())
+    return Items(values[torch.arange(len(values), device=order.device)[:, None], order[:, :longest]], mask[:, :longest])
+
+
+def target(posts: EncodedPosts) -> Items:
+    return joined(posts.tokens, posts.target_mask)
+
+
+def sentence(posts: EncodedPosts) -> tuple[Items, Tensor]:
+    """The text with the target in its place, and each token's signed distance (B, K) from the target."""
+    own = posts.target_mask
+    before, after = (posts.having(role) & ~own for role in (Role.BEFORE, Role.AFTER))
+    words = joined(posts.tokens, before, own, after)
+    places = torch.arange(words.mask.size(1), device=own.device)
+    first = before.sum(dim=1, keepdim=True)
+    last = first + own.sum(dim=1, keepdim=True) - 1
+    return words, (places - first).clamp(max=0) + (places - last).clamp(min=0)
+
+
+def sides(posts: EncodedPosts) -> tuple[Items, Items]:
+    """The text up to the end of the target, and the text from its start."""
+    own = posts.target_mask
+    before, after = (posts.having(role) & ~own for role in (Role.BEFORE, Role.AFTER))
+    return joined(posts.tokens, before, own), joined(posts.tokens, own, after)
+
+
+def nearness(distances: Tensor, mask: Tensor) -> Tensor:
+    """1 - distance / length, as (B, K, 1)."""
+    return (1 - distances.abs() / mask.sum(dim=1, keepdim=True)).unsqueeze(-1)
+
+
+class AdditiveAttention(nn.Module):
+    """The items' mean, weighted by the softmax of u · tanh(W item + V query + b)."""
+
+    def __init__(self, item_width: int, query_width: int, width: int) -> None:
+        super().__init__()
+        self.item = nn.Linear(item_width, width)
+        self.query = nn.Linear(query_width, width, bias=False)
+        self.score = nn.Linear(width, 1, bias=False)
+
+    def forward(self, items: Items, query: Tensor) -> Tensor:
+        return items.attended(self.score((self.item(items.values) + self.query(query)[:, None]).tanh()))

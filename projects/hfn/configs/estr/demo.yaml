@@ -1,0 +1,16 @@
+# ESTR on synthetic posts, whose label depends on the target. Needs no data.
+#
+#   mmf_run config=projects/hfn/configs/estr/demo.yaml
+model: estr
+datasets: hfn_demo
+
+dataset_config:
+  hfn_demo:
+    task: target
+
+model_config:
+  estr:
+    text_encoder: google/bert_uncased_L-2_H-128_A-2
+
+training:
+  max_epochs: 4

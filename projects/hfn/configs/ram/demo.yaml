@@ -1,0 +1,16 @@
+# RAM on synthetic posts, whose label depends on the target. Needs no data.
+#
+#   mmf_run config=projects/hfn/configs/ram/demo.yaml
+model: ram
+datasets: hfn_demo
+
+dataset_config:
+  hfn_demo:
+    task: target
+
+model_config:
+  ram:
+    text_encoder: google/bert_uncased_L-2_H-128_A-2
+
+training:
+  max_epochs: 4

@@ -1,0 +1,24 @@
+# TomBERT on synthetic posts, whose label depends on the target and on one region of the photo. Needs no data.
+#
+#   mmf_run config=projects/hfn/configs/tombert/demo.yaml
+model: tombert
+datasets: hfn_demo
+
+dataset_config:
+  hfn_demo:
+    task: region
+
+model_config:
+  tombert:
+    text_encoder: google/bert_uncased_L-2_H-128_A-2
+    image_encoder: timm/resnet18.a1_in1k
+    image_grid: 2
+    standardize_images: true
+    fine_tuning: {lr: 3.0e-4}
+
+optimizer:
+  params:
+    lr: 1.0e-3
+
+training:
+  max_epochs: 4
