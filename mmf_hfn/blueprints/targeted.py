@@ -9,6 +9,7 @@ from mmf_hfn.blueprints.baselines import BaselineBlueprint
 from mmf_hfn.blueprints.multimodal import MultimodalBlueprint, MultimodalNetwork
 from mmf_hfn.errors import one_of
 from mmf_hfn.features.inputs import Batch
+from mmf_hfn.nn.dropout import Dropout
 from mmf_hfn.nn.head import EncodedPosts
 from mmf_hfn.nn.targeted.context import joined
 from mmf_hfn.nn.targeted.esafn import Esafn, Estr
@@ -16,9 +17,18 @@ from mmf_hfn.nn.targeted.memory_networks import MemNet, Mimn, Ram
 from mmf_hfn.nn.targeted.tombert import POOLINGS, TomBert
 
 
+class _DroppingNetwork(MultimodalNetwork):
+    def __init__(self, head: nn.Module, standardize: nn.Module, blueprint: MultimodalBlueprint) -> None:
+        super().__init__(head, standardize, blueprint)
+        self.token_dropout = Dropout(blueprint.settings["token_dropout"])
+
+    def completed(self, posts: EncodedPosts, batch: Batch) -> EncodedPosts:
+        return replace(posts, tokens=self.token_dropout(posts.tokens))
+
+
 class _TargetedBlueprint(BaselineBlueprint):
-    defaults = {**BaselineBlueprint.defaults, "mark_target": True}
-    network_class = MultimodalNetwork
+    defaults = {**BaselineBlueprint.defaults, "mark_target": True, "token_dropout": 0.0}
+    network_class: type[MultimodalNetwork] = _DroppingNetwork
 
     def sizes(self) -> list[int]:
         for name, size in (sizes := self.values_of(*self.head_settings)).items():

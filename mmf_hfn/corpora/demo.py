@@ -5,11 +5,10 @@ photo: the text judges two foods, and the label is the verdict on the one in the
 album: the text judges four foods, and each of three photos shows one. The label is the sign of the sum of
     the verdicts on the photos' foods.
 target: the text judges two foods, and the label is the verdict on the post's target.
-region: the text only names the target. A quarter of the photo shows each food, and the label is the state of
-    the target's: mouldy, plain or garnished.
+region: the text only names the target. A quarter of the photo shows each food, and the label is the colour of
+    the target's plate: black, white or blue.
 """
 
-import math
 import random
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,6 +28,7 @@ _COLOURS = {"tomato": (214, 48, 38), "lemon": (244, 214, 48), "carrot": (238, 12
 _OPENINGS = ("", "We came for lunch. ", "Second visit. ", "A quick stop at the market. ")
 _CLAUSES = ("the {food} was {verdict}", "the {food} tasted {verdict}", "{verdict} {food}")
 _JOINS = (", and ", ", while ", "; ")
+_PLATES = ((40, 40, 40), (238, 238, 238), (120, 200, 240))
 _SIDE = 128
 
 
@@ -125,7 +125,7 @@ def _photo(food: str, generator: random.Random, label: int = 1) -> Image.Image:
 
     photo = Image.new("RGB", (_SIDE, _SIDE), shade((188, 168, 142)))
     draw = ImageDraw.Draw(photo)
-    draw.ellipse((8, 8, _SIDE - 8, _SIDE - 8), shade((238, 238, 238)))
+    draw.ellipse((8, 8, _SIDE - 8, _SIDE - 8), shade(_PLATES[label]))
     x, y = (_SIDE // 2 + generator.randint(-10, 10) for _ in range(2))
     radius = generator.randint(22, 32)
     if food == "carrot":
@@ -135,10 +135,4 @@ def _photo(food: str, generator: random.Random, label: int = 1) -> Image.Image:
         stretch = {"lemon": 1.3, "plum": 0.8}.get(food, 1.0)
         draw.ellipse((x - stretch * radius, y - radius, x + stretch * radius, y + radius), shade(_COLOURS[food]))
     draw.ellipse((x - 8, y - radius - 6, x + 8, y - radius + 3), shade((58, 138, 58)))
-    for turn in (math.tau * step / 12 for step in range(12)):
-        across, down = math.cos(turn), math.sin(turn)
-        if label == 0:  # mould
-            draw.circle((x + 0.6 * radius * across, y + 0.6 * radius * down), 3, (20, 20, 20))
-        elif label == 2:  # leaves around the plate
-            draw.regular_polygon((_SIDE * (0.5 + 0.38 * across), _SIDE * (0.5 + 0.38 * down), 9), 3, fill=(40, 160, 40))
     return photo

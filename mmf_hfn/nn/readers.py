@@ -8,19 +8,15 @@ from mmf_hfn.nn.head import EncodedPosts
 from mmf_hfn.nn.masking import masked_mean, masked_softmax
 
 
-def run_over(recurrence: nn.RNNBase, items: Tensor, mask: Tensor) -> Tensor:
-    """items (B, L, width), mask (B, L) -> its states (B, L, H or 2H). Neither direction reads padding."""
-    packed = pack_padded_sequence(items, mask.sum(dim=1).cpu(), batch_first=True, enforce_sorted=False)
-    return pad_packed_sequence(recurrence(packed)[0], batch_first=True, total_length=mask.size(1))[0]
-
-
 class BiGru(nn.Module):
     def __init__(self, width: int, hidden_size: int) -> None:
         super().__init__()
         self.gru = nn.GRU(width, hidden_size, batch_first=True, bidirectional=True)
 
     def forward(self, items: Tensor, mask: Tensor) -> Tensor:
-        return run_over(self.gru, items, mask)
+        """items (B, L, width), mask (B, L) -> (B, L, 2H). Neither direction reads padding."""
+        packed = pack_padded_sequence(items, mask.sum(dim=1).cpu(), batch_first=True, enforce_sorted=False)
+        return pad_packed_sequence(self.gru(packed)[0], batch_first=True, total_length=mask.size(1))[0]
 
 
 class AttentionPool(nn.Module):

@@ -39,6 +39,11 @@ def parts(posts):
     return tokens[1:3], tokens[8:10], tokens[4:7], posts.images[0, :REGIONS]
 
 
+def read(lstm, items):
+    backwards = [lstm.backwards(items.flip(0))[0].flip(0)] if lstm.backwards else []
+    return torch.cat([lstm.forwards(items)[0], *backwards], dim=1)
+
+
 def weighted(scores, items):
     return sum(weight * item for weight, item in zip(softmax(scores), items, strict=True))
 
@@ -69,7 +74,7 @@ def test_memnet(posts):
 
 def test_ram_equals_the_papers_form_whatever_its_cancelling_weights(posts):
     (before, target, after, _), net = parts(posts), Ram(D, H, hops=3)
-    pairs = zip(net.lstm(torch.cat([before, target, after]))[0], DISTANCES, strict=True)
+    pairs = zip(read(net.lstm, torch.cat([before, target, after])), DISTANCES, strict=True)
     memory = [torch.cat([state * (1 - abs(distance) / 7), torch.tensor([distance / 7])]) for state, distance in pairs]
     episode = torch.zeros(H)
     for own in net.scores.weight:
@@ -81,8 +86,8 @@ def test_ram_equals_the_papers_form_whatever_its_cancelling_weights(posts):
 
 def test_mimn(posts):
     (before, target, after, regions), net = parts(posts), Mimn(D, G, H, hops=2)
-    words, regions = net.text_lstm(torch.cat([before, target, after]))[0], net.image_lstm(regions)[0]
-    text = image = net.target_lstm(target)[0].mean(0)
+    words, regions = read(net.text_lstm, torch.cat([before, target, after])), read(net.image_lstm, regions)
+    text = image = read(net.target_lstm, target).mean(0)
     for _ in range(2):
         of_words, of_regions = (
             (additive(attention[0], memory, text) + additive(attention[1], memory, image)) / 2
@@ -97,10 +102,10 @@ def interaction(pooling, first, second):
 
 
 def estr(net, before, target, after):
-    entity, found = net.target_lstm(target)[0].mean(0), []
+    entity, found = read(net.target_lstm, target).mean(0), []
     for side, words in ((net.left, [before, target]), (net.right, [target, after])):
         side.bias.data.fill_(0.7)
-        states = side.lstm(torch.cat(words))[0]
+        states = read(side.lstm, torch.cat(words))
         context = weighted([(state @ side.bilinear.weight @ entity + 0.7).tanh() for state in states], states)
         found += [interaction(side.interaction, context, entity), context]
     return torch.cat(found), entity

@@ -1,4 +1,4 @@
-# What MemNet, RAM, ESTR, MIMN and ESAFN start from.
+# What MemNet, RAM, ESTR, MIMN and ESAFN start from. The settings were chosen on Twitter-17's validation split.
 includes:
   - ../sentiment.yaml
 
@@ -15,12 +15,15 @@ model_config:
       store_text_states: true
       # Of the encoders. The rest is float32.
       precision: auto
-      # Before the classifier.
+      # Of the word vectors, and before the classifier.
+      token_dropout: 0.5
       dropout: 0.5
       losses:
         - type: cross_entropy
     # Rounds of attention.
     hops: 3
+    token_dropout: 0.3
+    dropout: 0.2
   # hidden_size is of each LSTM, in one direction.
   estr: {<<: *text, hidden_size: 100}
   ram: {<<: *text, hidden_size: 100, hops: 3}
@@ -36,12 +39,17 @@ model_config:
 optimizer:
   type: AdamW
   params:
-    lr: 1.0e-3
+    lr: 2.0e-3
     weight_decay: 0.01
     fused: true
 
+scheduler:
+  type: warmup_linear
+
 training:
   batch_size: 32
-  max_epochs: 8
+  max_epochs: 10
+  lr_scheduler: true
+  group_by_length: true
   clip_gradients: true
   max_grad_l2_norm: 5.0

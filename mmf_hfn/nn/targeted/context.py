@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from mmf_hfn.nn.head import EncodedPosts, Role
 from mmf_hfn.nn.masking import masked_mean, masked_softmax
-from mmf_hfn.nn.readers import run_over
 
 
 @dataclass(frozen=True)
@@ -17,15 +16,32 @@ class Items:
     values: Tensor
     mask: Tensor
 
-    def read_by(self, recurrence: nn.RNNBase) -> "Items":
-        return Items(run_over(recurrence, self.values, self.mask), self.mask)
-
     def mean(self) -> Tensor:
         return masked_mean(self.values, self.mask)
 
     def attended(self, logits: Tensor) -> Tensor:
         """Their mean (B, width), weighted by the softmax of `logits` (B, K, 1)."""
         return (masked_softmax(logits.mT, self.mask[:, None]) @ self.values)[:, 0]
+
+
+class Lstm(nn.Module):
+    """From `Items` to their states, which are H wide for each direction.
+
+    Padding comes last, so it changes no real state. That needs no packing, which is several times slower on a CPU.
+    """
+
+    def __init__(self, width: int, hidden_size: int, both_ways: bool = False) -> None:
+        super().__init__()
+        self.forwards = nn.LSTM(width, hidden_size, batch_first=True)
+        self.backwards = nn.LSTM(width, hidden_size, batch_first=True) if both_ways else None
+
+    def forward(self, items: Items) -> Items:
+        states = self.forwards(items.values)[0]
+        if self.backwards is not None:
+            rows, places = (torch.arange(size, device=states.device) for size in items.mask.shape)
+            mirror = rows[:, None], (items.mask.sum(dim=1, keepdim=True) - 1 - places) % len(places)
+            states = torch.cat([states, self.backwards(items.values[mirror])[0][mirror]], dim=-1)
+        return Items(states, items.mask)
 
 
 def joined(values: Tensor, *parts: Tensor) -> Items:
@@ -74,6 +90,9 @@ class AdditiveAttention(nn.Module):
         self.item = nn.Linear(item_width, width)
         self.query = nn.Linear(query_width, width, bias=False)
         self.score = nn.Linear(width, 1, bias=False)
+        # Where tanh is nearly linear the query cancels in the softmax, and an LSTM's first states are small.
+        nn.init.normal_(self.query.weight, std=4 * query_width**-0.5)
+        nn.init.normal_(self.score.weight, std=2 * width**-0.5)
 
     def forward(self, items: Items, query: Tensor) -> Tensor:
         return items.attended(self.score((self.item(items.values) + self.query(query)[:, None]).tanh()))

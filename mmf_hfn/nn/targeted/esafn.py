@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.nn.head import EncodedPosts
-from mmf_hfn.nn.targeted.context import AdditiveAttention, Items, sides, target
+from mmf_hfn.nn.targeted.context import AdditiveAttention, Items, Lstm, sides, target
 
 
 class _Interaction(nn.Module):
@@ -24,13 +24,13 @@ class _Side(nn.Module):
 
     def __init__(self, token_width: int, hidden_size: int) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(token_width, hidden_size, batch_first=True)
+        self.lstm = Lstm(token_width, hidden_size)
         self.bilinear = nn.Linear(hidden_size, hidden_size, bias=False)
         self.bias = nn.Parameter(torch.zeros(()))
         self.interaction = _Interaction(hidden_size, hidden_size, hidden_size)
 
     def forward(self, words: Items, entity: Tensor) -> Tensor:
-        states = words.read_by(self.lstm)
+        states = self.lstm(words)
         context = states.attended((states.values @ self.bilinear(entity).unsqueeze(-1) + self.bias).tanh())
         return torch.cat([self.interaction(context, entity), context], dim=-1)
 
@@ -41,11 +41,11 @@ class Estr(nn.Module):
     def __init__(self, token_width: int, hidden_size: int) -> None:
         super().__init__()
         self.width = 4 * hidden_size
-        self.target_lstm = nn.LSTM(token_width, hidden_size, batch_first=True)
+        self.target_lstm = Lstm(token_width, hidden_size)
         self.left, self.right = (_Side(token_width, hidden_size) for _ in range(2))
 
     def text_and_target(self, posts: EncodedPosts) -> tuple[Tensor, Tensor]:
-        entity, (left, right) = target(posts).read_by(self.target_lstm).mean(), sides(posts)
+        entity, (left, right) = self.target_lstm(target(posts)).mean(), sides(posts)
         return torch.cat([self.left(left, entity), self.right(right, entity)], dim=-1), entity
 
     def forward(self, posts: EncodedPosts) -> Tensor:

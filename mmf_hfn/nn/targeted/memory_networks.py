@@ -4,11 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from mmf_hfn.nn.head import EncodedPosts
-from mmf_hfn.nn.targeted.context import AdditiveAttention, Items, joined, nearness, sentence, target
-
-
-def _both_ways(width: int, hidden_size: int) -> nn.LSTM:
-    return nn.LSTM(width, hidden_size, batch_first=True, bidirectional=True)
+from mmf_hfn.nn.targeted.context import AdditiveAttention, Items, Lstm, joined, nearness, sentence, target
 
 
 class MemNet(nn.Module):
@@ -46,13 +42,13 @@ class Ram(nn.Module):
     def __init__(self, token_width: int, hidden_size: int, hops: int) -> None:
         super().__init__()
         self.width = hidden_size
-        self.lstm = _both_ways(token_width, hidden_size)
+        self.lstm = Lstm(token_width, hidden_size, both_ways=True)
         self.scores = nn.Linear(2 * hidden_size + 1, hops, bias=False)
         self.episode = nn.GRUCell(2 * hidden_size + 1, hidden_size)
 
     def forward(self, posts: EncodedPosts) -> Tensor:
         words, distances = sentence(posts)
-        states = words.read_by(self.lstm).values * nearness(distances, words.mask)
+        states = self.lstm(words).values * nearness(distances, words.mask)
         offsets = distances / words.mask.sum(dim=1, keepdim=True)
         memory = Items(torch.cat([states, offsets.unsqueeze(-1)], dim=-1), words.mask)
         episode = states.new_zeros(len(states), self.width)
@@ -72,17 +68,17 @@ class Mimn(nn.Module):
         super().__init__()
         width = 2 * hidden_size
         self.width, self.hops = 2 * width, hops
-        self.target_lstm, self.text_lstm = (_both_ways(token_width, hidden_size) for _ in range(2))
-        self.image_lstm = _both_ways(image_width, hidden_size)
+        self.target_lstm, self.text_lstm = (Lstm(token_width, hidden_size, both_ways=True) for _ in range(2))
+        self.image_lstm = Lstm(image_width, hidden_size, both_ways=True)
         self.text_attention, self.image_attention = (
             nn.ModuleList(AdditiveAttention(width, width, width) for _ in range(2)) for _ in range(2)
         )
         self.text_gru, self.image_gru = (nn.GRUCell(width, width) for _ in range(2))
 
     def forward(self, posts: EncodedPosts) -> Tensor:
-        words = sentence(posts)[0].read_by(self.text_lstm)
-        regions = joined(posts.images, posts.image_mask).read_by(self.image_lstm)
-        text = image = target(posts).read_by(self.target_lstm).mean()
+        words = self.text_lstm(sentence(posts)[0])
+        regions = self.image_lstm(joined(posts.images, posts.image_mask))
+        text = image = self.target_lstm(target(posts)).mean()
         for _ in range(self.hops):
             of_words = (self.text_attention[0](words, text) + self.text_attention[1](words, image)) / 2
             of_regions = (self.image_attention[0](regions, text) + self.image_attention[1](regions, image)) / 2

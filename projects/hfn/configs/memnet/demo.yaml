@@ -11,6 +11,8 @@ dataset_config:
 model_config:
   memnet:
     text_encoder: google/bert_uncased_L-2_H-128_A-2
+    token_dropout: 0.0
 
 training:
-  max_epochs: 4
+  max_epochs: 6
+  lr_scheduler: false

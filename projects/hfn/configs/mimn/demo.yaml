@@ -11,8 +11,17 @@ dataset_config:
 model_config:
   mimn:
     text_encoder: google/bert_uncased_L-2_H-128_A-2
+    token_dropout: 0.0
     image_encoder: timm/resnet18.a1_in1k
     image_grid: 2
+    hidden_size: 32
+    hops: 2
+    dropout: 0.1
+
+optimizer:
+  params:
+    lr: 4.0e-3
 
 training:
-  max_epochs: 4
+  max_epochs: 12
+  lr_scheduler: false
