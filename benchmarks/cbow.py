@@ -1,6 +1,6 @@
 """The CBOW models against gensim and fastText, on the same tokens and threads, then the paper's claims.
 
-    python -m benchmarks.cbow SENTIMENT140_FOLDER MVSA_FOLDER
+    python -m benchmarks.cbow SENTIMENT140_FOLDER MVSA_FOLDER [speed] [accuracy] [claims]
 
 The first folder has `negative.txt` and `positive.txt`.
 """
@@ -9,8 +9,7 @@ import json
 import random
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +21,8 @@ from sklearn.linear_model import LogisticRegression
 import mmf_hfn
 from benchmarks.cbow_claims import SEEDS, over_seeds, print_claims, spread
 from benchmarks.fasttext_supervised import trained_fasttext
-from benchmarks.measure import machine, measure, mmf_run
-from mmf_hfn.corpora import Post
+from benchmarks.measure import best_seconds, machine, measure, mmf_run
+from mmf_hfn.corpora import SPLITS, Post
 from mmf_hfn.corpora.sentiment140 import Sentiment140
 from mmf_hfn.features.words.scanner import scan, tokenize
 from mmf_hfn.utils.text_table import text_table
@@ -64,20 +63,22 @@ def training_speed(data: Path, name: str, work: Path) -> list[list[str]]:
     ]
 
 
-def accuracy_and_prediction(data: Path, work: Path) -> None:
+def train_fasttext(posts: list[Post], lines: list[str], seed: int, pairs: bool, work: Path) -> Any:
+    examples = [f"__label__{post.label} {line}\n" for post, line in zip(posts, lines, strict=True)]
+    random.Random(seed).shuffle(examples)
+    (work / "fasttext.txt").write_text("".join(examples), "utf-8")
+    return trained_fasttext(work / "fasttext.txt", 1 + pairs, THREADS)
+
+
+def accuracy(data: Path, work: Path) -> None:
     corpus = Sentiment140(data)
     known = [*corpus.posts("train"), *corpus.posts("val")]  # the peers need no validation, and train on it too
     test = list(corpus.posts("test"))
     lines, test_lines, truth = tokenized(known), tokenized(test), np.array([post.label for post in test])
 
-    def train_fasttext(seed: int, pairs: bool) -> Any:
-        examples = [f"__label__{post.label} {line}\n" for post, line in zip(known, lines, strict=True)]
-        random.Random(seed).shuffle(examples)
-        (work / "fasttext.txt").write_text("".join(examples), "utf-8")
-        return trained_fasttext(work / "fasttext.txt", 1 + pairs, THREADS)
-
     def fasttext_accuracy(seed: int, pairs: bool) -> float:
-        return np.mean([int(labels[0][-1]) for labels in train_fasttext(seed, pairs).predict(test_lines)[0]] == truth)
+        found = train_fasttext(known, lines, seed, pairs, work).predict(test_lines)[0]
+        return np.mean([int(labels[0][-1]) for labels in found] == truth)
 
     run_gensim(lines, "list", work)
     vectors = KeyedVectors.load_word2vec_format(work / "gensim.bin", binary=True)
@@ -100,7 +101,10 @@ def accuracy_and_prediction(data: Path, work: Path) -> None:
         rows.append([f"cbow_lr, {windows} windows", over_seeds([*options(data), setting], work)[0]])
     print(text_table([["Sentiment140, held-out tenth", "accuracy"], *rows]), end="\n\n", flush=True)
 
-    texts, every_line = [post.text for post in known + test], lines + test_lines
+
+def prediction(data: Path, work: Path) -> None:
+    posts = [post for split in SPLITS for post in Sentiment140(data).posts(split)]
+    texts, every_line = [post.text for post in posts], tokenized(posts)
 
     def in_bulk() -> list[str]:
         """The quickest way to hand it our tokens: one call of the scanner, and spaces put in by NumPy."""
@@ -109,50 +113,37 @@ def accuracy_and_prediction(data: Path, work: Path) -> None:
         marks = np.repeat(np.array([32, 10], np.uint32), [len(found.hashes), len(texts)])
         return np.insert(found.letters, places, marks).tobytes().decode("utf-32-le").split("\n")[:-1]
 
-    ours, theirs = mmf_hfn.load(work / "usual/model"), train_fasttext(0, pairs=False)
+    ours, theirs = mmf_hfn.load(work / "usual/model"), train_fasttext(posts, every_line, 0, False, work)
     rates = {
-        "fastText, with our tokenizer": len(texts) / _best_time(lambda: theirs.predict(in_bulk())),
-        "fastText, given the tokens": len(texts) / _best_time(lambda: theirs.predict(every_line)),
-        "cbow_lr, from raw text": len(texts) / _best_time(lambda: ours.predict(texts)),
+        "fastText, with our tokenizer": len(texts) / best_seconds(lambda: theirs.predict(in_bulk())),
+        "fastText, given the tokens": len(texts) / best_seconds(lambda: theirs.predict(every_line)),
+        "cbow_lr, from raw text": len(texts) / best_seconds(lambda: ours.predict(texts)),
     }
     rows = [[who, f"{rate:,.0f}", f"{rate / next(iter(rates.values())):.1f}x"] for who, rate in rates.items()]
     print(text_table([["prediction", "tweets/s", "ratio"], *rows]), end="\n\n", flush=True)
 
 
-def _best_time(call: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        started = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - started)
-    return min(times)
-
-
-def large_corpus(data: Path, work: Path) -> None:
-    """Each copy of a tweet has its last word altered, so that the vocabulary grows as a real one would."""
-    tweets = [post.text for post in Sentiment140(data).posts("train")]
-    with (work / "large.txt").open("w", encoding="utf-8") as stream:
-        for copy in range(80):
-            stream.writelines(f"{tweet}{copy}\n" for tweet in tweets)
-    more = [f"model_config.cbow_lr.unlabelled_text=[{work / 'large.txt'}]", "training.max_epochs=1"]
-    _, cost = mmf_run([*options(data), *more], work, "large")
-    counts = json.loads((work / "large/model/vocabulary.json").read_text("utf-8"))["counts"]
-    print(f"An epoch of {sum(counts):,} words, {len(counts):,} kinds: {cost.seconds:.0f} s, {cost.peak_megabytes:,} MB")
-
-
-def main(data: Path, mvsa: Path, work: Path) -> None:
+def speed(data: Path, work: Path) -> None:
     (work / "ten").mkdir()
     for file in data.glob("*tive.txt"):
         (work / "ten" / file.name).write_bytes(10 * (file.read_bytes().rstrip() + b"\n"))
     mmf_run(["config=projects/hfn/configs/cbow_lr/demo.yaml"], work, "compiled")  # once for each install
-    print(machine(), end="\n\n")
     rows = [*training_speed(data, "usual", work), *training_speed(work / "ten", "tenfold", work)]
     print(text_table([["training", "M words/s", "ratio", "whole command, s"], *rows]), end="\n\n", flush=True)
-    accuracy_and_prediction(data, work)
-    print_claims(options(data), data, mvsa, work)
-    large_corpus(data, work)
+    prediction(data, work)
+
+
+def main(data: Path, mvsa: Path, work: Path, chosen: list[str]) -> None:
+    parts = {
+        "speed": lambda: speed(data, work),
+        "accuracy": lambda: accuracy(data, work),
+        "claims": lambda: print_claims(options(data), data, mvsa, work),
+    }
+    print(machine(), end="\n\n")
+    for name in chosen or parts:
+        parts[name]()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute(), Path(folder))
+        main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute(), Path(folder), sys.argv[3:])

@@ -6,7 +6,7 @@ DATA_FOLDER holds `suite/<table>/{train,test}.csv`, `MVSA_Single` and `yelp`.
 import sys
 from pathlib import Path
 
-from benchmarks.suite import checking, few_labels
+from benchmarks.suite import checking, few_labels, large
 from benchmarks.suite.tables import read_tables
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
     "zero_shot": few_labels.zero_shot,
     "setfit": few_labels.setfit,
     "best": few_labels.best,
+    "large": large.large,
     "precision": few_labels.precision,
     "explanations": checking.explanations,
     "to_check": checking.to_check,

@@ -12,7 +12,7 @@ from benchmarks.suite.few_labels import tf_idf_model
 from benchmarks.suite.tables import FOUR, TEST_ROWS, Tables, drawn, reported, trained
 from mmf_hfn.features.word_spans import word_spans
 
-EXPLAINED, FLIPPED, MOST_UNLABELLED = 100, 0.08, 6000
+EXPLAINED, FLIPPED, MOST_UNLABELLED = 100, 0.08, 4000
 STUDENTS = {"cbow_lr": ["--model=cbow_lr"], "MiniLM": ["--preset=fast", "--epochs=2", "--time-limit=1h"]}
 
 

@@ -19,6 +19,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from mmf_hfn.errors import UserError
 from mmf_hfn.host.patching import Overlay, do_nothing, wrap
+from mmf_hfn.utils.scores import Confusion
 
 _MOVED_IN_TRANSFORMERS = {
     "modeling_bert": "bert",
@@ -79,13 +80,22 @@ def for_mmf_runs() -> None:
 
 @contextmanager
 def scikit_learn_deferred() -> Iterator[None]:
-    """MMF imports a few of its scores, at a fifth of the start-up. Within this, each imports it when called."""
+    """MMF imports a few of its scores, at a fifth of the start-up. Within this, each imports it when called.
+
+    Macro F1, which every run of ours reports, needs no import at all.
+    """
     name = "sklearn.metrics"
 
     def score(function: str) -> Callable[..., Any]:
         if function.startswith("__"):
             raise AttributeError(function)
-        return lambda *args, **kwargs: getattr(importlib.import_module(name), function)(*args, **kwargs)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if function == "f1_score" and kwargs == {"average": "macro"} and all(map(_are_classes, args)):
+                return Confusion.of(*(a.numpy() for a in args), 1 + int(max(a.max() for a in args))).macro_f1
+            return getattr(importlib.import_module(name), function)(*args, **kwargs)
+
+        return call
 
     stand_in = _module(name, __getattr__=score)
     sys.modules.setdefault(name, stand_in)
@@ -94,6 +104,11 @@ def scikit_learn_deferred() -> Iterator[None]:
     finally:
         if sys.modules[name] is stand_in:
             del sys.modules[name]
+
+
+def _are_classes(values: Any) -> bool:
+    is_vector = isinstance(values, torch.Tensor) and values.dtype == torch.long and values.dim() == 1
+    return is_vector and len(values) > 0 and bool(values.min() >= 0 and values.max() < 1000)
 
 
 def leave_transformers_alone(patch: Any) -> None:

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from mmf_hfn.nn.linear import Linear
 from mmf_hfn.nn.masking import masked_softmax
 
 
@@ -13,9 +14,9 @@ class _Heads(nn.Module):
             raise ValueError(f"heads ({heads}) must divide the text encoder's width ({width})")
         self.heads = heads
         self.scale = (width // heads) ** -0.5
-        self.query = nn.Linear(width, width)
-        self.key = nn.Linear(width, width, bias=False)  # a bias would cancel in the softmax
-        self.value = nn.Linear(width, width)
+        self.query = Linear(width, width)
+        self.key = Linear(width, width, bias=False)  # a bias would cancel in the softmax
+        self.value = Linear(width, width)
 
 
 class VisualAttention(_Heads):

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from mmf_hfn.nn.attention import SelfAttention, VisualAttention
 from mmf_hfn.nn.dropout import Dropout
 from mmf_hfn.nn.head import EncodedPosts
+from mmf_hfn.nn.linear import Linear
 from mmf_hfn.nn.masking import masked_mean, masked_sum
 
 Fused = tuple[Tensor, Tensor | None]
@@ -16,7 +17,7 @@ class Residual(nn.Module):
 
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
-        self.linear = nn.Linear(width, width)
+        self.linear = Linear(width, width)
         self.dropout = Dropout(dropout)
         self.norm = nn.LayerNorm(width)
 
@@ -44,15 +45,24 @@ class FirstStep(Fusion):
 
     def __init__(self, text_width: int, image_width: int, heads: int, dropout: float) -> None:
         super().__init__(text_width, image_width, heads, dropout)
-        self.image_projection = nn.Linear(image_width, text_width)
+        self.image_projection = Linear(image_width, text_width)
         self.visual_attention = VisualAttention(text_width, heads)
         self.visual_norm = nn.LayerNorm(text_width)
         self.visual_residual = Residual(text_width, dropout)
 
     def forward(self, tokens: Tensor, token_mask: Tensor, summary: Tensor, images: Tensor, image_mask: Tensor) -> Fused:
-        queries = self.image_projection(images)
+        queries = self._projected(images)
         attended, weights = self.visual_attention(queries, tokens, token_mask)
         return self.over_images(self.visual_residual(self.visual_norm(attended + queries)), image_mask), weights
+
+    def _projected(self, images: Tensor) -> Tensor:
+        """On Yelp, every review's last image is MEAN, and is projected once. On a GPU, the check would cost more."""
+        last = images[:, -1:]
+        if self.training and images.is_cpu and not images.requires_grad and last.equal(last[:1].expand_as(last)):
+            projected = self.image_projection(torch.cat([images[:, :-1].flatten(0, 1), last[0]]))
+            own = projected[:-1].unflatten(0, (len(images), images.size(1) - 1))
+            return torch.cat([own, projected[-1].expand(len(images), 1, -1)], dim=1)
+        return self.image_projection(images)
 
     def over_images(self, per_image: Tensor, mask: Tensor) -> Tensor:
         return masked_mean(per_image, mask)

@@ -149,3 +149,17 @@ def test_the_image_classifier_abstains_only_where_there_is_no_image():
     assert_close(output["decision_weights"], torch.stack([voting[0], other_two]))
     decision_loss(output["scores"], output["decisions"], torch.tensor([0, 1])).backward()
     assert all(weight.grad.isfinite().all() for weight in hfn.parameters())
+
+
+@pytest.mark.parametrize("slots", [1, 4])
+def test_trainings_shortcuts_change_no_value_and_no_gradient(slots):
+    """At these widths the layers go through oneDNN, and an image that every post shares is projected once."""
+    torch.manual_seed(0)
+    fusion, tokens, images = RepresentationFusion(384, 512, 4, 0.0), torch.randn(5, 6, 384), torch.randn(5, slots, 512)
+    images[:, -1] = images[0, -1]
+    posts = EncodedPosts(tokens, torch.ones(5, 6, dtype=torch.bool), tokens[:, 0], images, images[..., 0] < 9)
+    found = []
+    for is_training in (True, False):
+        fused = fusion.train(is_training).fuse(posts)[0]
+        found.append([fused, *torch.autograd.grad((fused * tokens[:, 1]).sum(), list(fusion.parameters()))])
+    assert_close(*found, atol=1e-4, rtol=1e-3)
