@@ -35,3 +35,12 @@ def test_the_fusion_step_takes_the_place_of_hfns(run):
     assert [name for name in weights if ".fusion." in name] == [
         f"network.head.fusion.gate.{n}" for n in ("weight", "bias")
     ]
+
+
+def test_hfn_can_read_the_targets_mask_and_the_regions(run):
+    sizes = "train_posts: 1200, val_posts: 100, test_posts: 200, photos_per_food: 50"
+    settings = "model_config.hfn={fusion: target_looks, mark_target: true, image_grid: 2, standardize_images: true}"
+    done = run(
+        [*QUICK, USER_DIR, f"dataset_config.hfn_demo={{task: region, {sizes}}}", settings, "training.max_epochs=8"]
+    )
+    assert done.succeeded().results["test"]["accuracy"] > 0.7  # without the target, the best rule scores 0.59

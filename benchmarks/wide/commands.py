@@ -44,7 +44,8 @@ def _column(shape: Shape, text_encoder: Path, image_encoder: Path, work: Path) -
         "model=hfn",
         "dataset=posts",
         f"dataset_config.posts={{table: {table}, images: images}}",
-        f"model_config.hfn={{text_encoder: {text_encoder}, image_encoder: {image_encoder}, fine_tuning: {{epochs: 1}}}}",
+        f"model_config.hfn={{text_encoder: {text_encoder}, image_encoder: {image_encoder}}}",
+        "model_config.hfn.fine_tuning.epochs=1",
         "training.max_epochs=1",
     ]
     voters = f"model_config.frozen_hfn={{text_encoders: [{text_encoder}], image_encoder: {image_encoder}}}"

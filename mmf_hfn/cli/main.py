@@ -33,7 +33,8 @@ class _Parser(argparse.ArgumentParser):
         self.register("action", None, _Once)
 
 
-def main(argv: Sequence[str] | None = None) -> None:
+def parse(argv: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
+    """The command, and its arguments by name."""
     parser = _parser()
     # Overrides may stand anywhere among the options, which a positional argument may not.
     parsed, rest = parser.parse_known_args(argv)
@@ -43,6 +44,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     takes_overrides = command in ("train", "sweep")
     if stray := [word for word in rest if not takes_overrides or word.startswith("-") or "=" not in word]:
         parser.error(f"unrecognized arguments: {' '.join(stray)}")
+    return command, arguments | ({"overrides": rest} if takes_overrides else {})
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    command, arguments = parse(argv)
 
     from mmf_hfn.cli import commands
     from mmf_hfn.utils.progress import show_messages
@@ -50,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     show_messages()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     with plain_errors("Interrupted."):
-        getattr(commands, command)(**arguments, **({"overrides": rest} if takes_overrides else {}))
+        getattr(commands, command)(**arguments)
 
 
 def _parser() -> argparse.ArgumentParser:

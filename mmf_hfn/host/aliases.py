@@ -92,7 +92,8 @@ def scikit_learn_deferred() -> Iterator[None]:
 
         def call(*args: Any, **kwargs: Any) -> Any:
             if function == "f1_score" and kwargs == {"average": "macro"} and all(map(_are_classes, args)):
-                return Confusion.of(*(a.numpy() for a in args), 1 + int(max(a.max() for a in args))).macro_f1
+                truth, predicted = (classes.numpy() for classes in args)
+                return Confusion.of(truth, predicted, 1 + max(truth.max(), predicted.max())).macro_f1
             return getattr(importlib.import_module(name), function)(*args, **kwargs)
 
         return call

@@ -61,6 +61,11 @@ class Confusion:
         return 2 * self.counts.diagonal() / np.maximum(1, self.support + self.counts.sum(axis=0))
 
     @property
+    def macro_f1(self) -> float:
+        """Over the classes that occur or are predicted, as in scikit-learn."""
+        return float(self.f1[self.support + self.counts.sum(axis=0) > 0].mean())
+
+    @property
     def weighted_f1(self) -> float:
         return float(np.average(self.f1, weights=self.support))
 
@@ -89,10 +94,9 @@ class Confusion:
 
     def summary(self) -> dict[str, Any]:
         count = int(self.counts.sum())
-        occurs = self.support + self.counts.sum(axis=0) > 0
         return {
             "accuracy": int(self.counts.trace()) / count,
-            "macro_f1": float(self.f1[occurs].mean()),
+            "macro_f1": self.macro_f1,
             "weighted_f1": self.weighted_f1,
             "majority_accuracy": int(self.support.max()) / count,
             "count": count,
