@@ -61,7 +61,9 @@ class OtherModel:
     def label_rows(self, table: Table, label: str, seconds: float | None, seed: int, folder: Path) -> Path:
         """A copy of the table with the column `label`: its own labels, and else this model's, while time lasts."""
         from mmf_hfn.corpora.tables.labels import Classes
+        from mmf_hfn.features.photos import MASKED
         from mmf_hfn.inference.predictor import load
+        from mmf_hfn.inference.requests import check_photos
         from mmf_hfn.reports.predictions import likeliest
 
         deadline, teacher = monotonic() + (seconds or np.inf), load(self.folder)
@@ -70,13 +72,14 @@ class OtherModel:
         order = [
             place for place in np.random.default_rng(seed).permutation(len(posts)).tolist() if labels[place] is None
         ]
-        done = 0
+        done = photos = masked = 0
         with progress_bar("Labelling", len(order), " rows") as bar:
             for places in _in_time(order, teacher.runtime.posts_per_batch, deadline):
                 batch = [posts[p] if teacher.runtime.reads_images else replace(posts[p], images=()) for p in places]
-                for place, found in zip(
-                    places, likeliest(teacher.runtime.score(batch).probabilities, self.data.classes), strict=True
-                ):
+                scored = teacher.runtime.score(batch)
+                photos, masked = photos + scored.photos, masked + scored.counts.get(MASKED, 0)
+                check_photos(masked, photos, "missing or broken", next(iter(scored.masked), None))
+                for place, found in zip(places, likeliest(scored.probabilities, self.data.classes), strict=True):
                     labels[place] = found
                 done += len(places)
                 bar.update(len(places))

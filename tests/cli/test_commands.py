@@ -165,3 +165,8 @@ def test_the_fast_preset_trains_each_part_at_its_own_rate(cli, tables, tmp_path)
     assert [group["initial_lr"] for group in groups] == [1e-4, 1e-3, 1e-4]
     [post] = mmf_hfn.load(tmp_path / "run/model").explain("Lovely soup").posts
     assert post["classifiers"]["image"]["weight"] == 0
+
+
+def test_a_teacher_does_not_label_from_the_text_alone_when_the_photos_are_missing(light, tables, cli, tmp_path):
+    (tmp_path / "moved.csv").write_bytes((tables / "test.csv").read_bytes())
+    cli("train", "moved.csv", f"--teacher={light}", "--model=cbow_lr").refused("images are missing or broken")

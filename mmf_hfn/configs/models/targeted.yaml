@@ -21,7 +21,7 @@ model_config:
       losses:
         - type: cross_entropy
     # Rounds of attention.
-    hops: 3
+    hops: 7
     token_dropout: 0.3
     dropout: 0.2
   # hidden_size is of each LSTM, in one direction.

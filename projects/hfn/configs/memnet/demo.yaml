@@ -11,6 +11,7 @@ dataset_config:
 model_config:
   memnet:
     text_encoder: google/bert_uncased_L-2_H-128_A-2
+    hops: 3
     token_dropout: 0.0
 
 training:

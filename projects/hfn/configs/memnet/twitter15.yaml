@@ -4,3 +4,7 @@
 #   mmf_run config=projects/hfn/configs/memnet/twitter15.yaml dataset_config.twitter15.data_dir=<folder>
 model: memnet
 datasets: twitter15
+
+optimizer:
+  params:
+    lr: 1.0e-3

@@ -4,3 +4,7 @@
 #   mmf_run config=projects/hfn/configs/memnet/twitter17.yaml dataset_config.twitter17.data_dir=<folder>
 model: memnet
 datasets: twitter17
+
+optimizer:
+  params:
+    lr: 1.0e-3
