@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.suite import checking, few_labels, large
-from benchmarks.suite.tables import read_tables
+from benchmarks.suite.tables import FOUR, drawn, read_tables, trained
 
 PARTS = {
     "accuracy": few_labels.accuracy,
@@ -23,5 +23,7 @@ PARTS = {
 }
 
 tables = read_tables(Path(sys.argv[1]).absolute())
+with trained(drawn(tables[FOUR[0]][0], 16, 0), None):
+    pass  # so that no timing includes compiling the kernels, which happens once for each install
 for part in sys.argv[2:] or PARTS:
     print(PARTS[part](tables).round(2).to_string(), end="\n\n", flush=True)

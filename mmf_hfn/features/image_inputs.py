@@ -80,16 +80,17 @@ class ImageFeatures(Input):
         return len(self.views) * self.grid**2
 
     def identity(self) -> dict[str, Any]:
-        return self._slots() | {"image_encoder": self.encoder.digest if self.encoder else None}
+        return self._slots() | {"image_encoder": self.encoder.digest if self.encoder else None, "image_grid": self.grid}
 
     def save_parts(self, folder: Path) -> dict[str, Any]:
         source: Path | str | None = "pixels" if self.encoder else None
         if isinstance(self.encoder, ImageEncoder):
             self.encoder.copy_to(source := folder / "image_encoder")
-        return self._slots() | {"image_encoder": source, "image_width": self.width}
+        grid = {"image_grid": self.grid} if self.grid > 1 else {}  # some models have no such setting
+        return self._slots() | grid | {"image_encoder": source, "image_width": self.width}
 
     def _slots(self) -> dict[str, Any]:
-        return {"max_images": self.max_images, "image_views": list(self.views), "image_grid": self.grid}
+        return {"max_images": self.max_images, "image_views": list(self.views)}
 
     def usable(self, posts: Sequence[Post], batch: Batch) -> list[list[Image]]:
         """The images that fill each post's slots in `batch`, which `encode` gave."""

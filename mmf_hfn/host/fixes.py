@@ -9,7 +9,7 @@ import torch
 from mmf.datasets.multi_dataset_loader import MultiDatasetLoader
 from mmf.models import mmbt, unimodal, visual_bert
 from mmf.modules import schedulers
-from mmf.utils import configuration, distributed
+from mmf.utils import configuration, distributed, logger
 from mmf.utils.timer import Timer
 from omegaconf import OmegaConf
 from torch.overrides import TorchFunctionMode
@@ -29,6 +29,7 @@ def apply() -> None:
     if IS_MAIN:
         mmbt.replace_with_jit = do_nothing  # it puts 2020's code into every BERT of the process
         _save_the_scheduler_without_code()
+        _give_wandb_plain_settings()
     else:
         _run_rc10s_trainer()
         _rewind_rc10s_datasets()
@@ -72,6 +73,18 @@ def _save_the_scheduler_without_code() -> None:
             name: value for name, value in original(scheduler).items() if name not in ("_lambda_func", "_global_config")
         }
         return {name: OmegaConf.to_container(v) if OmegaConf.is_config(v) else v for name, v in plain.items()}
+
+
+def _give_wandb_plain_settings() -> None:
+    """Today's wandb cannot read an OmegaConf."""
+
+    @wrap(logger.WandbLogger, "setup")
+    def _(original: Any, self: Any) -> None:
+        self._wandb_init = {
+            name: OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+            for name, value in self._wandb_init.items()
+        }
+        original(self)
 
 
 def _run_rc10s_trainer() -> None:

@@ -15,15 +15,15 @@ from typing import Any
 from mmf.common.registry import registry
 from mmf.utils.env import setup_imports
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from mmf_hfn.corpora import SPLITS
-from mmf_hfn.errors import UserError
 from mmf_hfn.features.image_inputs import file_key
 from mmf_hfn.launch.configuration import RunConfiguration, RunNames
 from mmf_hfn.launch.console import quieten_console
 from mmf_hfn.utils.files import digest, digest_files
 from mmf_hfn.utils.progress import progress_bar
+
+_corpora: dict[str, str] = {}
 
 
 def data_digest(options: list[str]) -> str:
@@ -35,21 +35,22 @@ def data_digest(options: list[str]) -> str:
             for part in (config.dataset_config[config.datasets], config.model_config[config.model], config.post_inputs)
         )
         if hasattr(registry.get_builder_class(config.datasets), "corpus"):
-            return digest(_corpus_digest(config.datasets, json.dumps(dataset)), *_named([model, inputs], Path()))
+            if (key := digest(config.datasets, dataset)) not in _corpora:
+                _corpora[key] = _corpus_digest(config.datasets, config.dataset_config[config.datasets])
+            return digest(_corpora[key], *_named([model, inputs], Path()))
         root = Path(config.env.data_dir, config.dataset_config[config.datasets].get("data_dir", ""))
         dataset = {name: value for name, value in dataset.items() if name != "data_dir"}  # type: ignore[union-attr]
         return digest(*_named(dataset, root), *_named([dataset, model], Path()))
-    except (UserError, OmegaConfBaseException, OSError):  # the run itself will say what is wrong
+    except Exception:  # the run itself will say what is wrong
         return ""
 
 
-@cache
-def _corpus_digest(name: str, settings: str) -> str:
-    corpus, found = registry.get_builder_class(name).reader(**OmegaConf.create(json.loads(settings))), ""
+def _corpus_digest(name: str, settings: Any) -> str:
+    corpus, found = registry.get_builder_class(name).reader(**settings), ""
     for split in getattr(corpus, "splits", SPLITS):
         for post in progress_bar(f"Checking {name}'s {split} split", None, " posts", iterable=corpus.posts(split)):
             described = post.id, post.text, post.target, post.label, post.group, post.intensity
-            found = digest(found, split, *described, [file_key(image).hex() for image in post.images])
+            found = digest(found, split, *map(str, described), [file_key(image).hex() for image in post.images])
     return digest(list(corpus.classes), found)
 
 

@@ -96,6 +96,12 @@ class SafeguardedTrainer(Safeguards, mmf_trainer.MMFTrainer):
         with self.aside(), replaced(evaluation_loop, tqdm=SimpleNamespace(tqdm=scoring_bar)):
             return self.scored(*super().evaluation_loop(*args, **kwargs))
 
+    def finalize(self) -> None:
+        """MMF ends a Weights & Biases run only when its logger is collected, which a worker process never waits for."""
+        super().finalize()
+        if logger := self.logistics_callback.wandb_logger:
+            logger._wandb.finish()
+
     def prediction_loop(self, dataset_type: str) -> None:
         with replaced(evaluation_loop, tqdm=SimpleNamespace(tqdm=scoring_bar)):
             super().prediction_loop(dataset_type)

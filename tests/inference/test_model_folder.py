@@ -44,6 +44,7 @@ def test_the_format_is_version_4(finished):
         "table_columns": None,
         "settings": {
             "standardize_images": False,
+            "mark_target": False,
             "fusion": "step123",
             "heads": 4,
             "dropout": 0.1,

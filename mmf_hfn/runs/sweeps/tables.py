@@ -116,9 +116,9 @@ def _latex(summary: Summary) -> str:
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}",
-        r"\centering" + r"\footnotesize\setlength{\tabcolsep}{3pt}" * (len(head) > 5),
+        r"\centering" + r"\footnotesize\setlength{\tabcolsep}{3pt}" * (len(head) > 4),
         rf"\caption{{{as_latex(_caption(summary))} The best of the measured scores is in bold.}}",
-        rf"\label{{tab:{label}}}",
+        rf"\label{{tab:{label}}}\smallskip",
         rf"\begin{{tabular}}{{l{'r' * (len(head) - 1)}}}",
         r"\toprule",
         " & ".join(head) + r" \\",
