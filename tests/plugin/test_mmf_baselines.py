@@ -69,4 +69,4 @@ def test_weights_and_biases_logs_offline_on_main_and_is_refused_elsewhere(run, t
         offline |= {f"WANDB_{name}": str(tmp_path) for name in ("DIR", "CACHE_DIR", "CONFIG_DIR")}
         run([*options, "training.wandb.log_checkpoint=true"], env=offline).succeeded()
         logged = next(tmp_path.rglob("offline-run-*/*.wandb")).read_bytes()
-        assert b"val/hfn_demo/accuracy" in logged and b"current.ckpt" in logged
+        assert b"val/hfn_demo/accuracy" in logged and b"current.pt" in logged
