@@ -27,7 +27,7 @@ class Items:
 class Lstm(nn.Module):
     """From `Items` to their states, which are H wide for each direction.
 
-    Padding comes last, so it changes no real state. That needs no packing, which is several times slower on a CPU.
+    Padding comes last, so it changes no real state. That needs no packing, which is slower on a CPU.
     """
 
     def __init__(self, width: int, hidden_size: int, both_ways: bool = False) -> None:
@@ -59,10 +59,15 @@ def target(posts: EncodedPosts) -> Items:
     return joined(posts.tokens, posts.target_mask)
 
 
+def _parts(posts: EncodedPosts) -> tuple[Tensor, Tensor, Tensor]:
+    """The masks (B, L) of the words before the target, of the target, and of the words after it."""
+    own = posts.target_mask
+    return posts.having(Role.BEFORE) & ~own, own, posts.having(Role.AFTER) & ~own
+
+
 def sentence(posts: EncodedPosts) -> tuple[Items, Tensor]:
     """The text with the target in its place, and each token's signed distance (B, K) from the target."""
-    own = posts.target_mask
-    before, after = (posts.having(role) & ~own for role in (Role.BEFORE, Role.AFTER))
+    before, own, after = _parts(posts)
     words = joined(posts.tokens, before, own, after)
     places = torch.arange(words.mask.size(1), device=own.device)
     first = before.sum(dim=1, keepdim=True)
@@ -72,8 +77,7 @@ def sentence(posts: EncodedPosts) -> tuple[Items, Tensor]:
 
 def sides(posts: EncodedPosts) -> tuple[Items, Items]:
     """The text up to the end of the target, and the text from its start."""
-    own = posts.target_mask
-    before, after = (posts.having(role) & ~own for role in (Role.BEFORE, Role.AFTER))
+    before, own, after = _parts(posts)
     return joined(posts.tokens, before, own), joined(posts.tokens, own, after)
 
 

@@ -135,15 +135,18 @@ class Sweep:
             for place, key, text in (*overrides, *(("the command line", *pair) for pair in split_options(options))):
                 aimed = _aimed(key, written)
                 reached[place, key] = bool(aimed) or reached.get((place, key), False)
-                settings += [f"{aimed}={text}"] * bool(aimed)
-                own += settings[-1:] * bool(aimed and place == "tune")
+                if aimed:
+                    settings.append(f"{aimed}={text}")
+                    if place == "tune":
+                        own.append(settings[-1])
             recipe = f"{written.get('model')}-{written.get('datasets')}-{digest(written, settings)[:10]}"
             for seed, fold in product(self.seeds, range(1, self.folds + 1) if self.folds else [0]):
                 run = Run((f"config={config}", *settings), recipe, seed, fold, " ".join(own))
-                cells[row_name, column_name] += [run] * (run not in cells[row_name, column_name])
+                cells[row_name, column_name].append(run)
         for place, key in sorted(override for override, does in reached.items() if not does):
             raise UserError(f"{key} applies to no run of this sweep. It is set by {place}.")
-        return cells
+        # A row that a tuned setting does not reach has the same run for each of its values.
+        return {place: list(dict.fromkeys(runs)) for place, runs in cells.items()}
 
 
 def _as_yaml(value: Any) -> str:
